@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench pictures
+
+run: .venv/.has-app
+	@$(BIN)/tdtui $(ARGS)
+
+test: .venv/.has-test
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.has-test
+	$(BIN)/python -m tests.bench.engine
+	$(BIN)/python -m tests.bench.screen
+
+pictures: .venv/.has-test
+	$(BIN)/python -m docs.pictures
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.has-app: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,1 @@
+"""A live trainer for temporal-difference reinforcement learning in the terminal."""

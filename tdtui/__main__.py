@@ -1,0 +1,5 @@
+import sys
+
+from tdtui.cli.main import main
+
+sys.exit(main())

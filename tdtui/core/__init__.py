@@ -1,0 +1,1 @@
+"""What every other package shares: types, settings, random numbers, policies, compiling."""

@@ -1,0 +1,160 @@
+"""How plain Python becomes machine code: the one file that knows numba's options and cache.
+
+Marking a function costs nothing and leaves it as it is. numba is imported only when a loop is
+first compiled, which keeps it out of the way of the first frame and of `tdtui list`.
+"""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import CodeType
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+A = TypeVar("A", bound=NDArray[Any])
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Without the runtime there is no reference counting, which costs a factor of 12 on tuples of
+# arrays. The price is that compiled code cannot allocate: Python hands it every array.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_PACKAGE = Path(__file__).parents[1]
+_COMPILED_PACKAGES = ("core", "worlds", "methods", "training")
+
+_unregistered: list[tuple[Callable[..., Any], bool]] = []
+_lock = threading.Lock()
+
+RULE_CODE: set[CodeType] = set()
+"""The functions whose statements an explanation shows."""
+NOTATION: dict[Callable[..., Any], str] = {}
+
+
+def kernel(function: F) -> F:
+    """Let compiled code call `function`, inlined."""
+    _unregistered.append((function, True))
+    return function
+
+
+def rare_kernel(function: F) -> F:
+    """Let compiled code call `function` out of line, where it takes no registers from the loop."""
+    _unregistered.append((function, False))
+    return function
+
+
+def rule(function: F) -> F:
+    """Mark a kernel that is worth reading: an explanation shows its arithmetic line by line."""
+    RULE_CODE.add(function.__code__)
+    return kernel(function)
+
+
+def written_as(notation: str) -> Callable[[F], F]:
+    """Say how the book writes a call of this kernel. `{0}` stands for its first argument."""
+
+    def note(function: F) -> F:
+        NOTATION[function] = notation
+        return function
+
+    return note
+
+
+@kernel
+def index(number: int) -> int:
+    """Return a number that is not negative. Compiled, it indexes with no test for that."""
+    return number & 0xFFFFFFFF
+
+
+def with_size(array: A, axis: int, size: int) -> A:
+    """Return `array`, whose `axis` has this size. Compiled, the size becomes a constant.
+
+    Loops over the axis then unroll. `reshape` and `assert` both tell the compiler too late.
+    """
+    assert array.shape[axis] == size
+    return array
+
+
+def folded_product(x: np.uint64, y: np.uint64) -> np.uint64:
+    """Return the two halves of the 128-bit product, xored. Compiled, it is two instructions."""
+    top, bottom = divmod(int(x) * int(y), 2**64)
+    return np.uint64(top ^ bottom)
+
+
+def compile_loop(
+    loop: Callable[..., int],
+    variant: str,
+    example: tuple[Any, ...],
+    on_compile: Callable[[], None],
+) -> Callable[..., int]:
+    """Return `loop` as machine code for arguments of the same types as `example`.
+
+    `variant` tells apart the closures of one function. `on_compile` is called if the code is not
+    in the cache on disk, so that there will be a wait.
+    """
+    import numba
+    from numba.core import event
+    from numba.extending import register_jitable
+
+    class Listener(event.Listener):
+        def on_start(self, started: event.Event) -> None:
+            if started.data["dispatcher"] is dispatcher:
+                on_compile()
+
+        def on_end(self, ended: event.Event) -> None:
+            pass
+
+    with _lock:
+        _prepare_numba()
+        while _unregistered:
+            function, inline = _unregistered.pop()
+            register_jitable(forceinline=inline, no_cpython_wrapper=True, **_OPTIONS)(function)
+        # numba notices edits only in the loop's own file, but names its cache after the function.
+        loop.__qualname__ = f"{variant}_{_digest_of_sources()}"
+        options = {"nogil": True, "no_cfunc_wrapper": True, **_OPTIONS}
+        dispatcher: Any = numba.njit(**options)(loop)
+        with suppress(RuntimeError):  # With no writable folder, every launch compiles.
+            dispatcher.enable_caching()
+        with event.install_listener("numba:compile", Listener()):
+            # The entry point skips numba's look-up of types, which takes longer than a short run.
+            entry: Callable[..., int] = dispatcher.compile(tuple(map(numba.typeof, example)))
+        return entry
+
+
+@cache
+def _prepare_numba() -> None:
+    from llvmlite import binding, ir
+    from numba.core import types
+    from numba.extending import lower_builtin, type_callable
+
+    # Each kernel is optimised alone before it is inlined. A loop that was unrolled there for an
+    # unknown length would stay so, even once the length is known to be 4.
+    binding.set_option("", "-unroll-runtime=false")
+
+    def type_sized(array: Any, axis: Any, size: Any) -> Any:
+        return array if isinstance(axis, types.IntegerLiteral) else None
+
+    def lower_sized(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array_type, axis, _ = signature.args
+        array = context.make_array(array_type)(context, builder, arguments[0])
+        array.shape = builder.insert_value(array.shape, arguments[2], axis.literal_value)
+        return array._getvalue()
+
+    def lower_product(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(factor, wide) for factor in arguments))
+        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), ir.IntType(64))
+
+    type_callable(with_size)(lambda context: type_sized)
+    lower_builtin(with_size, types.Array, types.IntegerLiteral, types.Integer)(lower_sized)
+    type_callable(folded_product)(lambda context: lambda x, y: types.uint64)
+    lower_builtin(folded_product, types.uint64, types.uint64)(lower_product)
+
+
+def _digest_of_sources() -> str:
+    digest = hashlib.sha256()
+    for package in _COMPILED_PACKAGES:
+        for path in sorted((_PACKAGE / package).glob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,42 @@
+"""Numbers as people read them."""
+
+import math
+
+_SUFFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
+
+
+def precise(value: float, digits: int = 4) -> str:
+    """Return the value to a few significant digits, with a true minus sign."""
+    if not math.isfinite(value):
+        return "∞" if not value < 0 else "−∞"
+    text = f"{value:.0f}" if 10**digits <= abs(value) < 1e6 else f"{value + 0.0:.{digits}g}"
+    text = text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+    return "−" + text[1:] if value < 0 else text
+
+
+def fitted(value: float, width: int) -> str:
+    """Return the value in `width` characters, or else in as few as can be.
+
+    Only a true zero is written 0.
+    """
+    if value == 0:
+        return "0"
+    sign, size = "-" if value < 0 else "", abs(float(value))
+    if not size < 1e15:
+        return f"{sign}∞"
+    room, tiny = width - len(sign), size < 0.005
+    forms = [f"{size:.{decimals}f}".lstrip("0") for decimals in (3, 2, 1, 0)]
+    if size.is_integer():
+        forms = forms[-1:]
+    if size < 1:
+        forms = [form for form in forms if form.strip(".0")]
+        forms += [f"{size:.0e}".replace("e-0", "e-")] * tiny + [".00", ".0"]
+    forms += [f"{size / unit:.0f}{suffix}" for unit, suffix in _SUFFIXES[::-1] if size >= unit]
+    return sign + next((form for form in forms if len(form) <= room), min(forms, key=len))
+
+
+def abbreviated(count: float) -> str:
+    """Return a count to three digits: 950, 12.5k, 88M."""
+    rounded = float(f"{count:.3g}")
+    unit, suffix = next(((u, s) for u, s in _SUFFIXES if rounded >= u), (1, ""))
+    return f"{rounded / unit:g}{suffix}"

@@ -1,0 +1,118 @@
+"""Every setting, declared once. Options, help, checks and the screen all derive from here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from tdtui.core.errors import unknown
+from tdtui.core.kinds import Choice, Kind, Number, Scheduled
+from tdtui.core.schedules import Schedule, constant
+
+T = TypeVar("T")
+Values = Mapping[str, Any]
+"""Parsed values for some of the settings, by name."""
+
+_TENTHS = tuple(n / 10 for n in range(1, 11))
+_RATES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, *_TENTHS)
+_NEAR_ONE = (0, *_TENTHS[:-1], 0.95, 0.98, 0.99, 0.999, 1)
+_DECADES = tuple(float(f"{m}e{e}") for e in range(-3, 3) for m in (1, 2, 5))
+_SIGNED = (-100, -50, -20, -10, -5, -2, -1, -0.5, 0, 0.5, 1, 2, 5, 10, 20, 50, 100)
+_LIMITS = (0, *(m * 10**e for e in range(1, 7) for m in (1, 2, 5)))
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    symbol: str
+    kind: Kind
+    help: str
+    attribute: str
+    at_restart: bool
+    """It shapes how a run begins, so a change shows only after a restart."""
+
+    def parse(self, text: str) -> Any:
+        return self.kind.parse(self.name, text)
+
+
+def _declare(default: T, name: str, symbol: str, kind: Kind, help: str, **flags: bool) -> T:
+    at_restart = flags.get("at_restart", False)
+    about = {"name": name, "symbol": symbol, "kind": kind, "help": help, "at_restart": at_restart}
+    return field(default=default, metadata=about)
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Settings:
+    """A value for every setting. The order here is the order on screen."""
+
+    alpha: Schedule = _declare(
+        constant(0.1), "alpha", "α", Scheduled(Number(0, 1, _RATES), by_visits=True),
+        "Step size: how far a value moves towards its target.")
+    gamma: float = _declare(
+        0.99, "gamma", "γ", Number(0, 1, _NEAR_ONE),
+        "Discount: what a reward is worth when it comes one step later.")
+    epsilon: Schedule = _declare(
+        constant(0.1), "epsilon", "ε", Scheduled(Number(0, 1, _RATES)),
+        "Exploration: the chance of picking at random among all actions.")
+    temperature: float = _declare(
+        0.1, "temperature", "τ", Number(1e-9, 1e9, _DECADES),
+        "Softmax temperature: the higher, the more evenly actions are picked.")
+    lam: float = _declare(
+        0.9, "lambda", "λ", Number(0, 1, _NEAR_ONE),
+        "Trace decay: how far back a TD error reaches.")
+    trace: str = _declare(
+        "accumulating", "trace", "trace", Choice(("accumulating", "replacing")),
+        "Whether a visit adds 1 to a trace or sets it to 1.")
+    policy: str = _declare(
+        "epsilon-greedy", "policy", "policy", Choice(("epsilon-greedy", "softmax", "random")),
+        "Behaviour: how the agent picks its actions.")
+    target: str = _declare(
+        "greedy", "target", "target", Choice(("greedy", "epsilon-greedy", "behaviour")),
+        "The policy whose values are learnt.")
+    slip: float = _declare(
+        0.0, "slip", "slip", Number(0, 1, (0, 0.1, 0.2, 1 / 3, 0.5, 2 / 3, 0.8, 1)),
+        "The whole chance of sliding sideways, on maps and lakes.")
+    max_steps: int = _declare(
+        0, "max-steps", "limit", Number(0, 10**12, _LIMITS, whole=True),
+        "Steps after which an episode is cut off; 0 for no limit.")
+    trace_cutoff: float = _declare(
+        1e-4, "trace-cutoff", "cutoff", Number(0, 1, (0, 1e-8, 1e-6, 1e-4, 1e-3, 0.01, 0.1)),
+        "A trace that fades below this is dropped.")
+    initial_q: float = _declare(
+        0.0, "initial-q", "Q₀", Number(-1e9, 1e9, _SIGNED),
+        "What every value starts at. A high start makes the agent try everything.",
+        at_restart=True)
+    seed: int = _declare(
+        0, "seed", "seed", Number(0, 10**15, whole=True),
+        "The same seed gives the same run.", at_restart=True)
+    # fmt: on
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, SETTINGS[name].attribute)
+
+    def show(self, name: str) -> str:
+        return SETTINGS[name].kind.show(self[name])
+
+    def with_values(self, values: Values) -> "Settings":
+        return replace(self, **{SETTINGS[name].attribute: value for name, value in values.items()})
+
+
+SETTINGS: dict[str, Setting] = {
+    declared.metadata["name"]: Setting(attribute=declared.name, **declared.metadata)
+    for declared in fields(Settings)
+}
+
+
+def setting_named(name: str) -> Setting:
+    """Return the setting with this name or symbol."""
+    wanted = name.strip().lower().replace("_", "-")
+    for setting in SETTINGS.values():
+        if wanted in (setting.name, setting.symbol.lower()):
+            return setting
+    raise unknown("setting", name, SETTINGS)
+
+
+def parse_values(texts: Mapping[str, object]) -> dict[str, Any]:
+    """Check and parse settings as they were typed, or as numbers."""
+    settings = map(setting_named, texts)
+    return {s.name: s.parse(str(text)) for s, text in zip(settings, texts.values(), strict=True)}

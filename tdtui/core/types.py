@@ -1,0 +1,65 @@
+"""What a learning rule is given. The names are those of Sutton & Barto."""
+
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.uint32]
+Records = NDArray[np.void]
+Memory = TypeVar("Memory")
+
+NO_ACTION = -1
+UNAVAILABLE = -np.inf
+"""The value in Q of an action that a state does not offer: no maximum ever picks it."""
+
+
+class Agent(NamedTuple, Generic[Memory]):
+    """All that an agent knows. Q and visits outlast a swap of method; memory is the method's."""
+
+    Q: Floats
+    visits: Ints
+    memory: Memory
+
+
+class Step(NamedTuple):
+    """One transition: S, A, R, S′ and, for methods that choose it before they learn, A′."""
+
+    s: int
+    a: int
+    r: float
+    s2: int
+    a2: int
+    discount: float
+    """γ, or 0 if S′ is terminal. A time-out keeps γ."""
+    done: bool = False
+    """The episode ends here, at a terminal state or by a time-out."""
+    luck: np.uint64 = np.uint64(0)
+    """Random bits, for rules that draw."""
+
+
+class Policy(NamedTuple):
+    """Softmax if the temperature is above 0, else ε-greedy: greedy at ε = 0, random at ε = 1."""
+
+    epsilon: float
+    temperature: float = 0.0
+
+
+class Params(NamedTuple):
+    """The settings as they stand at one step. The first three may change from step to step."""
+
+    alpha: float
+    """The step size for (S, A)."""
+    b: Policy
+    """The behaviour policy."""
+    pi: Policy
+    """The target policy."""
+    visit_power: float
+    """Above 0, each pair has a step size of its own: 1 / visits to this power."""
+    gamma: float
+    lam: float
+    replacing: bool
+    trace_cutoff: float

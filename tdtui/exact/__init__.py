@@ -1,0 +1,1 @@
+"""Exact answers, by dynamic programming on a world's table."""

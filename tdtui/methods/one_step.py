@@ -1,0 +1,58 @@
+"""The one-step methods. They differ only in what they take S′ to be worth."""
+
+from tdtui.core.kernels import rule
+from tdtui.core.policies import expected_value, max_value
+from tdtui.core.types import Agent, Params, Step
+from tdtui.methods.method import Method
+
+
+@rule
+def q_learning(agent: Agent[None], t: Step, p: Params) -> None:
+    Q = agent.Q
+    target = t.r + t.discount * max_value(Q, t.s2)
+    delta = target - Q[t.s, t.a]
+    Q[t.s, t.a] += p.alpha * delta
+
+
+@rule
+def sarsa(agent: Agent[None], t: Step, p: Params) -> None:
+    Q = agent.Q
+    target = t.r + t.discount * Q[t.s2, t.a2]
+    delta = target - Q[t.s, t.a]
+    Q[t.s, t.a] += p.alpha * delta
+
+
+@rule
+def expected_sarsa(agent: Agent[None], t: Step, p: Params) -> None:
+    Q = agent.Q
+    target = t.r + t.discount * expected_value(Q, t.s2, p.pi)
+    delta = target - Q[t.s, t.a]
+    Q[t.s, t.a] += p.alpha * delta
+
+
+METHODS = (
+    Method(
+        "q-learning",
+        "Q-learning",
+        "Learns from the best next action, whatever it then does",
+        "Sutton & Barto §6.5",
+        q_learning,
+    ),
+    Method(
+        "sarsa",
+        "SARSA",
+        "Learns from the next action that it really takes",
+        "Sutton & Barto §6.4",
+        sarsa,
+        looks_ahead=True,
+    ),
+    Method(
+        "expected-sarsa",
+        "Expected SARSA",
+        "Learns from the average over its next actions",
+        "Sutton & Barto §6.6",
+        expected_sarsa,
+        settings=("target",),
+        defaults={"target": "behaviour"},
+    ),
+)

@@ -1,0 +1,1 @@
+"""The loop that drives every rule, and a run of it."""

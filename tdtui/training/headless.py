@@ -1,0 +1,56 @@
+"""Training with no screen."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+from tdtui.core.errors import BadInput
+from tdtui.core.types import NO_ACTION, Records
+from tdtui.training.chunks import Chunker
+from tdtui.training.loop import NEVER, TAKEN
+from tdtui.training.run import Run
+from tdtui.training.setup import Setup
+
+LOG_HEADER = ",".join(TAKEN.names or ()) + "\n"
+
+_CHUNK_SECONDS = 0.05
+_LOG_ROWS = 2**14
+_DEFAULT_STEPS_A_PAIR = 5000
+_MOST_DEFAULT_STEPS = 200_000_000
+
+
+class Training:
+    """A run with a budget of steps or of episodes. With neither, steps to suit the world's size."""
+
+    def __init__(self, setup: Setup, steps: int | None = None, episodes: int | None = None) -> None:
+        table = setup.world.table
+        if steps is not None and episodes is not None:
+            raise BadInput("give --steps or --episodes, not both")
+        if episodes and not (table.can_end or setup.settings.max_steps):
+            raise BadInput(f"no episode of {setup.world.name} can end; use --steps or --max-steps")
+        if steps is None and episodes is None:
+            pairs = table.n_states * table.n_actions
+            steps = min(_DEFAULT_STEPS_A_PAIR * pairs, _MOST_DEFAULT_STEPS)
+        self.run = Run(setup, _LOG_ROWS)
+        self._until_step = NEVER if steps is None else steps
+        self._until_episode = NEVER if episodes is None else episodes
+        self.seconds = 0.0
+        """The time spent learning, without compiling or writing the log."""
+
+    def progress(self, log: TextIO | None = None) -> Iterator[float]:
+        """Train, yielding now and then the share that is done. Each step goes to `log` as CSV."""
+        run, logged = self.run, _LOG_ROWS if log else 0
+        chunker = Chunker(_CHUNK_SECONDS, logged or NEVER)
+        if log:
+            log.write(LOG_HEADER)
+        for steps in chunker.advance(run, self._until_step, self._until_episode, logged):
+            self.seconds = chunker.spent
+            if log:
+                log.write(_as_csv(run.logged(steps)))
+            yield max(run.step / self._until_step, run.episode / self._until_episode)
+
+
+def _as_csv(rows: Records) -> str:
+    return "".join(
+        f"{episode},{step},{s},{a},{r!r},{s2},{'' if a2 == NO_ACTION else a2},{end},{cut},{q!r}\n"
+        for episode, step, s, a, r, s2, a2, end, cut, q in rows.tolist()
+    )

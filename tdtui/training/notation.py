@@ -1,0 +1,108 @@
+"""A rule's source code, read as mathematics: `t.discount * Q[t.s2, t.a2]` is γ·Q(S′,A′)."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Iterator, Mapping
+from functools import cache
+from types import CodeType
+from typing import Any, NamedTuple
+
+from tdtui.core.kernels import NOTATION
+
+_SYMBOLS = {
+    "t.s": "S", "t.a": "A", "t.r": "R", "t.s2": "S′", "t.a2": "A′", "discount": "γ",
+    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "lam": "λ", "pi": "π", "rho": "ρ",
+    "sigma": "σ",
+}  # fmt: skip
+_OPERATORS: dict[type[ast.AST], tuple[str, int]] = {
+    ast.Add: (" + ", 1), ast.Sub: (" − ", 1), ast.Mult: ("·", 2), ast.Div: ("/", 2),
+}  # fmt: skip
+
+
+class Operand(NamedTuple):
+    """A part of a formula that stands for one number."""
+
+    symbol: str
+    code: CodeType
+    """Evaluates to its value, then the table that it reads and the indices, if it reads one."""
+
+
+class Statement(NamedTuple):
+    """An assignment: `result` ← `formula`, which mixes operands with operators and brackets."""
+
+    result: Operand
+    formula: tuple[Operand | str, ...]
+    stores: bool
+    """Whether it writes to a table, as opposed to naming a value."""
+
+
+@cache
+def statements_of(code: CodeType) -> Mapping[int, Statement]:
+    """Return the assignments in a function, by the numbers of the lines that they span."""
+    lines, first = inspect.getsourcelines(code)
+    names = vars(inspect.getmodule(code))
+    found: dict[int, Statement] = {}
+    for node in ast.walk(ast.parse(textwrap.dedent("".join(lines)))):
+        if isinstance(node, ast.AugAssign):
+            result, value = node.target, ast.BinOp(node.target, node.op, node.value)
+        elif isinstance(node, ast.Assign) and not isinstance(node.targets[0], ast.Tuple):
+            result, value = node.targets[0], node.value  # type: ignore[assignment]
+        else:
+            continue
+        if _is_arithmetic(value, names):
+            formula = tuple(_formula(value, names))
+            statement = Statement(_operand(result, names), formula, type(result) is ast.Subscript)
+            for line in range(node.lineno, (node.end_lineno or node.lineno) + 1):
+                found[line + first - 1] = statement
+    return found
+
+
+def _is_arithmetic(node: ast.expr, names: Mapping[str, Any]) -> bool:
+    """Calls of kernels that have no notation are book-keeping, and may not be made twice."""
+    calls = [part for part in ast.walk(node) if isinstance(part, ast.Call)]
+    return all(names.get(ast.unparse(call.func)) in NOTATION for call in calls)
+
+
+def _formula(node: ast.expr, names: Mapping[str, Any], binds: int = 0) -> Iterator[Operand | str]:
+    if not (isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS):
+        yield _operand(node, names)
+        return
+    sign, strength = _OPERATORS[type(node.op)]
+    yield from "(" * (strength < binds)
+    yield from _formula(node.left, names, strength)
+    yield sign
+    yield from _formula(node.right, names, strength + isinstance(node.op, ast.Sub | ast.Div))
+    yield from ")" * (strength < binds)
+
+
+def _operand(node: ast.expr, names: Mapping[str, Any]) -> Operand:
+    parts = [node]
+    if isinstance(node, ast.Subscript):
+        parts += [node.value, *_indices(node)]
+    elif isinstance(node, ast.Call):
+        parts += node.args[:2]
+    source = "".join(f"({ast.unparse(part)})," for part in parts)
+    return Operand(_symbol(node, names), compile(source, "<rule>", "eval"))
+
+
+def _indices(node: ast.Subscript) -> list[ast.expr]:
+    return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+
+
+def _symbol(node: ast.expr, names: Mapping[str, Any]) -> str:
+    text = ast.unparse(node)
+    match node:
+        case ast.Subscript(table, ast.Constant()):
+            return _symbol(table, names)
+        case ast.Subscript(table):
+            indices = ",".join(_symbol(index, names) for index in _indices(node))
+            return f"{_symbol(table, names)}({indices})"
+        case ast.Call(function, arguments):
+            notation = NOTATION[names[ast.unparse(function)]]
+            return notation.format(*(_symbol(argument, names) for argument in arguments))
+        case ast.Name(name) | ast.Attribute(_, name):
+            return _SYMBOLS.get(text) or _SYMBOLS.get(name, name.replace("_", " "))
+        case ast.Constant(float(number)):
+            return f"{number:g}"
+    return text

@@ -1,0 +1,93 @@
+"""Finding a world by its built-in name, its file's path or its Gymnasium id."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tdtui.core.errors import BadInput, printable, quote, unknown
+
+if TYPE_CHECKING:
+    from tdtui.worlds.world import World
+
+DEFAULT_WORLD = "frozenlake"
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the maps inside the package; a checkout has them beside it.
+_MAPS = _PACKAGE / "maps" if (_PACKAGE / "maps").is_dir() else _PACKAGE.parent / "maps"
+
+
+class _FromGymnasium(NamedTuple):
+    summary: str
+    env_id: str
+    env_args: Mapping[str, Any] = {}
+
+
+_DRY = {"is_slippery": False}
+_FROM_GYMNASIUM = {
+    "frozenlake": _FromGymnasium("The slippery 4×4 lake", "FrozenLake-v1"),
+    "frozenlake-noslip": _FromGymnasium("The 4×4 lake without slipping", "FrozenLake-v1", _DRY),
+    "frozenlake8x8": _FromGymnasium("The slippery 8×8 lake", "FrozenLake8x8-v1"),
+    "frozenlake8x8-noslip": _FromGymnasium(
+        "The 8×8 lake without slipping", "FrozenLake8x8-v1", _DRY
+    ),
+    "cliff": _FromGymnasium("Cliff walking: the short way or the safe way", "CliffWalking-v1"),
+    "taxi": _FromGymnasium("Fetch a passenger and drop them off", "Taxi-v4"),
+}
+
+
+def built_in_worlds() -> dict[str, str]:
+    """Return the name of each built-in world, with a line about it."""
+    worlds = {name: entry.summary for name, entry in _FROM_GYMNASIUM.items()}
+    for name, path in _built_in_maps().items():
+        worlds[name] = path.read_text("utf-8").partition("\n")[0].removeprefix("# ")
+    return worlds
+
+
+def load_world(name: str, env_args: Mapping[str, Any] | None = None) -> "World":
+    """Return the world that a user names. `env_args` are for Gymnasium's `make`."""
+    env_args = env_args or {}
+    if entry := _FROM_GYMNASIUM.get(name.lower()):
+        return _load_gymnasium(name.lower(), entry.env_id, {**entry.env_args, **env_args})
+    if path := _built_in_maps().get(name.lower()) or _existing_file(name):
+        if env_args:
+            raise BadInput(f"--env-arg is for Gymnasium worlds, and {quote(name)} is a map")
+        from tdtui.worlds.map_files import read_map
+
+        return read_map(path)
+    return _load_gymnasium(printable(name), _gymnasium_id(name), env_args)
+
+
+def _built_in_maps() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_MAPS.glob("*.t*"))}
+
+
+def _existing_file(name: str) -> Path | None:
+    try:
+        path = Path(name).expanduser()
+        return path if name and path.exists() else None
+    except (OSError, RuntimeError):  # Too long for a path, or the home of nobody.
+        return None
+
+
+def _load_gymnasium(name: str, env_id: str, env_args: Mapping[str, Any]) -> "World":
+    from tdtui.worlds.gym_tables import gym_world
+
+    return gym_world(name, env_id, env_args)
+
+
+def _gymnasium_id(name: str) -> str:
+    """Return `name` if Gymnasium may know it. Otherwise say what was probably meant."""
+    import gymnasium
+
+    def family(env_id: str) -> str:
+        return re.sub(r"-v\d+$", "", env_id.lower())
+
+    if name in gymnasium.registry or re.fullmatch(r"[\w.]+:[\w/.-]+", name):
+        return name
+    if relatives := [known for known in gymnasium.registry if family(known) == family(name)]:
+        raise BadInput(f"unknown world {quote(name)}; Gymnasium has '{relatives[-1]}'")
+    if re.search(r"[/\\]|\.\w+$", name):
+        raise BadInput(f"there is no map file {quote(name)}")
+    tabular = [name for name, spec in gymnasium.registry.items() if "toy_text" in str(spec)]
+    raise unknown("world", name, [*built_in_worlds(), *(tabular if "-v" in name else [])])

@@ -1,0 +1,62 @@
+"""Drawing starts and outcomes from a table, in compiled code."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.kernels import kernel
+from tdtui.core.rng import SPAN, below
+from tdtui.core.types import Floats, Indices, Records
+from tdtui.worlds.table import Table
+
+# One packed record holds all that a step needs, so it costs one line of the processor's cache.
+_OUTCOME = np.dtype([("upto", "u4"), ("next", "u4"), ("reward", "f8"), ("ends", "u1")], align=True)
+_START = np.dtype([("upto", "u4"), ("state", "u4")], align=True)
+
+
+class Sampler(NamedTuple):
+    """A table with its chances as thresholds: a draw picks the first entry it does not exceed."""
+
+    outcomes: Records
+    starts: Records
+
+
+def sampler_for(table: Table) -> Sampler:
+    # Likely outcomes go first, which leaves those of chance 0 where no draw reaches them.
+    order = np.argsort(-table.chance, axis=2, kind="stable")
+    order = order[:, :, : table.possible.sum(axis=2).max()]
+    outcomes = np.zeros(order.shape, _OUTCOME)
+    outcomes["upto"] = _thresholds(np.take_along_axis(table.chance, order, 2))
+    for name, values in {"next": table.next, "reward": table.reward, "ends": table.ends}.items():
+        outcomes[name] = np.take_along_axis(values, order, 2)
+    starts = np.zeros(np.count_nonzero(table.starts), _START)
+    starts["state"] = np.flatnonzero(table.starts)
+    starts["upto"] = _thresholds(table.starts[starts["state"]])
+    return Sampler(outcomes, starts)
+
+
+def _thresholds(chances: Floats) -> Indices:
+    total = chances.cumsum(axis=-1)
+    last_draws: Floats = np.round(total / total[..., -1:] * SPAN) - 1
+    return last_draws.clip(min=0).astype(np.uint32)
+
+
+@kernel
+def draw_outcome(outcomes: Records, s: int, a: int, draw: int) -> Any:
+    """Return the record of what happens when action `a` is taken in state `s`."""
+    # Counting has no branch for the processor to guess wrong.
+    k = 0
+    for j in range(outcomes.shape[2] - 1):
+        k += draw > outcomes[s, a, j]["upto"]
+    return outcomes[s, a, k]
+
+
+@kernel
+def draw_start(starts: Records, draw: int) -> int:
+    """Return the state in which an episode starts."""
+    i = below(draw, len(starts))  # Already right when all starts are equally likely.
+    while draw > starts[i]["upto"]:
+        i += 1
+    while i > 0 and draw <= starts[i - 1]["upto"]:
+        i -= 1
+    return int(starts[i]["state"])

@@ -1,0 +1,49 @@
+"""A world: its dynamics, its look, its rules in words and the settings that suit it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from tdtui.core.kinds import show_number
+from tdtui.core.settings import Values
+from tdtui.worlds.layout import Ground, Layout
+from tdtui.worlds.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    name: str
+    table: Table
+    layout: Layout
+    rewards: str
+    """What is paid for what, in a few words."""
+    slip: float = 0.0
+    defaults: Values = field(default_factory=dict)
+    defaults_by_method: Mapping[str, Values] = field(default_factory=dict)
+    with_slip: Callable[[float], "World"] | None = None
+    """Builds the same world with another chance of slipping, if that can be set."""
+
+    def rules(self, max_steps: int) -> str:
+        """Say in one line what is paid, how moves go wrong and when an episode is cut off."""
+        parts = [self.rewards]
+        if self.layout.spatial:
+            parts.append(f"slip {show_number(round(self.slip, 15))}" if self.slip else "no slip")
+        parts.append(f"limit {max_steps:,} steps" if max_steps else "no step limit")
+        return " · ".join(parts)
+
+    @cached_property
+    def warning(self) -> str | None:
+        """What to say before training, if the agent has no goal to reach."""
+        goals = self.layout.states[self.layout.ground == Ground.GOAL]
+        entered = self.table.next[self.table.encountered]
+        if np.isin(goals, entered).any():
+            return None
+        if goals.size:
+            return f"{self.name} has no way from the start to a goal"
+        return None if self.table.largest_reward else f"{self.name} has no goal and pays nothing"
+
+
+def signed(reward: float) -> str:
+    return f"{reward:+g}".replace("-", "−") if reward else "0"

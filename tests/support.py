@@ -1,0 +1,34 @@
+"""Ways to build what tests need."""
+
+import numpy as np
+
+from tdtui.core.settings import parse_values
+from tdtui.core.types import Agent, Params, Policy
+from tdtui.methods.registry import parse_method
+from tdtui.training.run import Run
+from tdtui.training.setup import set_up
+from tdtui.worlds.catalogue import load_world
+
+
+def setup_for(world="frozenlake", method="q-learning", **settings):
+    world = load_world(world) if isinstance(world, str) else world
+    method, own = parse_method(method)
+    return set_up(world, method, parse_values(settings) | own)
+
+
+def trained(world, method, steps, **settings):
+    """Return a run after `steps` steps, all of them in its log if they are few."""
+    logged = steps if steps <= 100_000 else 0
+    run = Run(setup_for(world, method, **settings), log_size=max(logged, 64))
+    run.advance(steps, logged=logged)
+    return run
+
+
+def params(**values):
+    usual = Run(setup_for(method="sarsa-lambda", trace_cutoff=0)).params._asdict()
+    return Params(**usual | {"pi": Policy(0.0)} | values)
+
+
+def agent_for(method, Q):
+    Q = np.array(Q, float)
+    return Agent(Q, np.ones(Q.shape, np.int64), parse_method(method)[0].new_memory(Q))

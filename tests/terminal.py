@@ -1,0 +1,73 @@
+"""The real command in a real pseudo-terminal, with an emulator to read its screen."""
+
+import os
+import re
+import select
+import sys
+import time
+
+import pyte
+from ptyprocess import PtyProcess
+
+# Keyboard-protocol requests and mode queries, which pyte would print.
+_NOT_EMULATED = re.compile(rb"\x1b\[[<>][\d;]*u|\x1b\[\?\d+\$p")
+
+
+class Terminal:
+    def __init__(self, *arguments, size=(80, 24), env=None):
+        inherited = {
+            k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES", "NO_COLOR")
+        }
+        self.screen = pyte.Screen(*size)
+        self.output = bytearray()
+        self._stream = pyte.ByteStream(self.screen)
+        self._emulated = 0
+        self.started = time.monotonic()
+        self.process = PtyProcess.spawn(
+            [sys.executable, "-m", "tdtui", *arguments],
+            env=inherited | {"TERM": "xterm-256color"} | (env or {}),
+            dimensions=size[::-1],
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.process.close(force=True)
+
+    def press(self, keys):
+        self.process.write(keys.encode())
+
+    def resize(self, columns, rows):
+        self.text()
+        self.screen.resize(rows, columns)
+        self.process.setwinsize(rows, columns)
+
+    def listen(self, seconds, until=None):
+        """Collect output for a while, or until some bytes are in it. Return how many came."""
+        deadline, first = time.monotonic() + seconds, len(self.output)
+        while (left := deadline - time.monotonic()) > 0:
+            if select.select([self.process.fd], [], [], left)[0]:
+                try:
+                    self.output += self.process.read(1 << 16)
+                except EOFError:
+                    break
+                if until and until in self.output[first:]:
+                    break
+        return len(self.output) - first
+
+    def text(self):
+        self._stream.feed(_NOT_EMULATED.sub(b"", bytes(self.output[self._emulated :])))
+        self._emulated = len(self.output)
+        return "\n".join(self.screen.display)
+
+    def wait_for(self, pattern, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not (found := re.search(pattern, self.text())):
+            assert time.monotonic() < deadline, f"no {pattern!r} in\n{self.text()}"
+            self.listen(0.02)
+        return found
+
+    def exit_status(self):
+        self.listen(60)
+        return self.process.wait()

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from tdtui.methods.registry import METHODS
+from tdtui.training.board import headline, main_rows
+from tdtui.training.frames import Watcher
+from tdtui.training.loop import NEVER
+from tests.support import setup_for, trained
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_explained_update_has_the_bits_of_the_compiled_one(method):
+    watcher = Watcher(setup_for(method=method, initial_q=0.3))
+    for _ in range(150):
+        watcher.advance(3)
+        update = watcher.frame().update
+        np.testing.assert_array_equal(update.explanation.after.Q, update.after.Q)
+
+
+def test_watching_does_not_change_a_run():
+    watcher = Watcher(setup_for("cliff", "sarsa-lambda"))
+    watcher.advance(500)
+    watcher.advance(NEVER, until_episode=watcher.run.episode + 1)
+    frame = watcher.frame()
+    assert frame.update.terminated
+    straight = trained("cliff", "sarsa-lambda", frame.step)
+    np.testing.assert_equal(watcher.run.checkpoint(), straight.checkpoint())
+
+
+def test_the_board_shows_target_error_and_change():
+    watcher = Watcher(setup_for("cliff", "sarsa", initial_q=2, gamma=0.9, epsilon=0))
+    watcher.run.agent.Q[36, 1:] = 0
+    watcher.advance(1)
+    update = watcher.frame().update
+    rows = [
+        [
+            row.name.text,
+            *("".join(w.text for w in part) for part in (row.symbols, row.numbers)),
+            row.result.text,
+        ]
+        for row in main_rows(update)
+    ]
+    assert headline(update, watcher.run.setup.world.layout) == "↑ from 3,0, arrived at 2,0"
+    assert rows == [
+        ["target", "R + γ·Q(S′,A′)", "−1 + 0.9 × 2", "0.8"],
+        ["δ", "target − Q(S,A)", "0.8 − 2", "−1.2"],
+        ["Q(S,A)", "Q(S,A) + α·δ", "2 + 0.5 × (−1.2)", "1.4"],
+    ]
