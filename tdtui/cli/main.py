@@ -1,0 +1,48 @@
+"""The `tdtui` command: which subcommand runs, and how errors reach the user."""
+
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+import click
+
+from tdtui.cli.listing import list_command
+from tdtui.cli.live import live
+from tdtui.cli.train import train
+from tdtui.core.errors import BadInput, printable, unknown
+
+_COMMANDS = {str(command.name): command for command in (train, list_command)}
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. With none named, open the trainer."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    command, name = live, "tdtui"
+    if arguments and arguments[0] in _COMMANDS:
+        command = _COMMANDS[arguments.pop(0)]
+        name = f"tdtui {command.name}"
+    try:
+        if command is live and arguments:
+            _refuse_mistyped_command(arguments[0])
+        status = command.main(
+            arguments, name, standalone_mode=False, help_option_names=["-h", "--help"]
+        )
+    except BadInput as error:
+        return _refuse(str(error))
+    except click.ClickException as error:
+        return _refuse(f"{printable(error.format_message())} See '{name} --help'.")
+    except click.Abort:
+        return _INTERRUPTED
+    return int(status or 0)
+
+
+def _refuse_mistyped_command(word: str) -> None:
+    if get_close_matches(word, _COMMANDS, cutoff=0.75) and not Path(word).exists():
+        raise unknown("command", word, _COMMANDS)
+
+
+def _refuse(message: str) -> int:
+    click.echo(f"tdtui: {message}", err=True)
+    return _BAD_INPUT

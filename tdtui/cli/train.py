@@ -1,0 +1,92 @@
+"""`tdtui train`: training without the screen."""
+
+import json
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import click
+
+from tdtui.cli.options import read_setup, setup_options
+from tdtui.core.errors import BadInput, quote
+from tdtui.core.kinds import COUNT
+
+if TYPE_CHECKING:
+    from tdtui.training.headless import Training
+
+_DIVERGED, _INTERRUPTED = 1, 130
+_BAR_UNITS = 1000
+
+
+@click.command()
+@setup_options
+@click.option("--episodes", metavar="N", help="Stop after this many episodes.")
+@click.option(
+    "--steps", metavar="N", help="Stop after this many steps (the default: 5,000 a pair)."
+)
+@click.option("--log", "log_path", metavar="FILE.csv", help="Write every step to this file.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
+def train(
+    episodes: str | None, steps: str | None, log_path: str | None, as_json: bool, **options: Any
+) -> int:
+    """Train on WORLD without the screen, then show the policy and the returns."""
+    from tdtui.cli.report import training_as_json, training_as_text
+    from tdtui.training.diagnosis import divergence
+    from tdtui.training.headless import Training
+
+    budget = {"steps": steps, "episodes": episodes}
+    counts = {name: int(COUNT.parse(name, n)) for name, n in budget.items() if n is not None}
+    setup = read_setup(**options)
+    training = Training(setup, **counts)
+    if setup.world.warning:
+        click.echo(f"tdtui: {setup.world.warning}", err=True)
+    with _open_log(log_path) as log:
+        finished = _train_showing_progress(training, log)
+    if as_json:
+        click.echo(json.dumps(training_as_json(training), allow_nan=False))
+    else:
+        click.echo(training_as_text(training))
+    if training.run.diverged:
+        click.echo(f"tdtui: {divergence(training.run)}", err=True)
+        return _DIVERGED
+    return 0 if finished else _INTERRUPTED
+
+
+def _train_showing_progress(training: "Training", log: TextIO | None) -> bool:
+    """Return False if Ctrl+C cut it short. That waits for a chunk's end, so no step is lost."""
+    interrupts: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, frame: interrupts.append(number))
+    hidden = not sys.stderr.isatty()
+    try:
+        training.run.prepare(lambda: None if hidden else click.echo("Compiling, once…", err=True))
+        with click.progressbar(length=_BAR_UNITS, file=sys.stderr, hidden=hidden) as bar:
+            for share in training.progress(log):
+                bar.update(int(share * _BAR_UNITS) - bar.pos)
+                if interrupts:
+                    return False
+        return True
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+@contextmanager
+def _open_log(path: str | None) -> Iterator[TextIO | None]:
+    """Open the log for writing. It replaces an earlier log, but never any other file."""
+    from tdtui.training.headless import LOG_HEADER
+
+    if path is None:
+        yield None
+        return
+    file = Path(path).expanduser()
+    try:
+        if file.is_file():
+            with file.open(errors="replace") as existing:
+                if existing.readline(len(LOG_HEADER)) not in ("", LOG_HEADER):
+                    raise BadInput(f"{quote(path)} exists and is not a log; choose another name")
+        with file.open("w", newline="") as log:
+            yield log
+    except OSError as error:
+        raise BadInput(f"cannot write the log {quote(path)}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""The screen. It draws frozen frames and never learns."""

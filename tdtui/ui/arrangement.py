@@ -1,0 +1,115 @@
+"""Where each panel goes, given the size of the terminal and the shape of the world."""
+
+from typing import NamedTuple
+
+from tdtui.ui.cells import Detail, cell_shape
+from tdtui.ui.panels.traces import least_width
+from tdtui.ui.panels.world import tile_size
+from tdtui.worlds.layout import Layout
+
+SMALLEST = 60, 18
+_UPDATE_HEIGHT = 5
+_UPDATE_WIDTH = 82
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+def arrange(layout: Layout, width: int, height: int) -> dict[str, Box]:
+    """Return the box of each panel, by name."""
+    lower = _lower_panels(width, height)
+    top = min(box.y for box in lower.values())
+    bars = {
+        "status": Box(0, 0, width, 1),
+        "rules": Box(0, 1, width, 1),
+        "footer": Box(0, height - 1, width, 1),
+    }
+    area = Box(0, 2, width, top - 2)
+    plans = _in_a_row(layout, area), _with_a_side_column(layout, area), _stacked(layout, area)
+    return bars | lower | max(filter(None, plans), key=lambda plan: _merit(layout, plan))
+
+
+def _lower_panels(width: int, height: int) -> dict[str, Box]:
+    bottom = height - 1
+    if width >= _UPDATE_WIDTH + 36 and height >= 32:
+        top = bottom - (11 if height >= 40 else 9)
+        middle = top + _UPDATE_HEIGHT
+        return {
+            "update": Box(0, top, _UPDATE_WIDTH, _UPDATE_HEIGHT),
+            "settings": Box(0, middle, _UPDATE_WIDTH, bottom - middle),
+            "returns": Box(_UPDATE_WIDTH, top, width - _UPDATE_WIDTH, bottom - top),
+        }
+    plot = min(10, height - 26) if height >= 33 else 1
+    return {
+        "update": Box(0, bottom - 1 - plot - _UPDATE_HEIGHT, width, _UPDATE_HEIGHT),
+        "returns": Box(0, bottom - 1 - plot, width, plot),
+        "settings": Box(0, bottom - 1, width, 1),
+    }
+
+
+def _merit(layout: Layout, plan: dict[str, Box]) -> tuple[int, ...]:
+    heatmap, world = plan["heatmap"], plan["world"]
+    rows, columns = layout.shape
+    cell = cell_shape(layout, heatmap.width - 1, heatmap.height - 2)
+    whole_world = world.width - 2 >= 2 * columns and world.height - 2 >= rows
+    if cell.detail == Detail.PIXEL:
+        return 0, 0, min((heatmap.width - 2) * rows, 2 * (heatmap.height - 2) * columns)
+    return cell.detail, whole_world, min(cell.height, 5), min(cell.width, 10)
+
+
+def _heatmap_width(layout: Layout, area: Box, least: int) -> int:
+    """Return the width that the heatmap needs when `least` is kept for the panels beside it."""
+    room = area.width - least
+    cell = cell_shape(layout, room - 1, area.height - 2)
+    if cell.detail == Detail.PIXEL:
+        return min(room, max(40, 2 * area.height * layout.shape[1] // layout.shape[0] + 4))
+    return min(room, max(36, cell.width * layout.shape[1] + 3))
+
+
+def _in_a_row(layout: Layout, area: Box) -> dict[str, Box]:
+    x, y, width, height = area
+    traces = least_width(layout)
+    world = max(18, min(2 * layout.shape[1] + 2, width // 4))
+    heatmap = _heatmap_width(layout, area, world + traces)
+    spare = width - heatmap - world - traces
+    wanted = tile_size(layout, world + spare * 2 // 3 - 2, height - 2)[0] * layout.shape[1] + 4
+    world = max(world, min(wanted, world + spare * 2 // 3))
+    traces = min(width - heatmap - world, max(traces, 40))
+    heatmap = width - world - traces
+    return {
+        "world": Box(x, y, world, height),
+        "heatmap": Box(x + world, y, heatmap, height),
+        "traces": Box(x + world + heatmap, y, traces, height),
+    }
+
+
+def _with_a_side_column(layout: Layout, area: Box) -> dict[str, Box]:
+    x, y, width, height = area
+    least = max(least_width(layout), min(2 * layout.shape[1] + 2, width // 3))
+    side = min(width - _heatmap_width(layout, area, least), max(least, width // 3))
+    tile_height = tile_size(layout, side - 2, height // 2)[1]
+    world = max(3, min(layout.shape[0] * tile_height + 2, height - 6, height * 2 // 3))
+    return {
+        "world": Box(x, y, side, world),
+        "traces": Box(x, y + world, side, height - world),
+        "heatmap": Box(x + side, y, width - side, height),
+    }
+
+
+def _stacked(layout: Layout, area: Box) -> dict[str, Box] | None:
+    x, y, width, height = area
+    below = max(7, layout.shape[0] + 2, height // 3)
+    cell = cell_shape(layout, width - 1, height - below - 2)
+    if cell.detail == Detail.PIXEL:
+        return None
+    heatmap = max(layout.shape[0] * cell.height + 2, min(height - below, height // 2))
+    world = min(width - least_width(layout), max(width // 2, 2 * layout.shape[1] + 2))
+    return {
+        "heatmap": Box(x, y, width, heatmap),
+        "world": Box(x, y + heatmap, world, height - heatmap),
+        "traces": Box(x + world, y + heatmap, width - world, height - heatmap),
+    }

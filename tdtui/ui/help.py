@@ -1,0 +1,67 @@
+"""The help screen: the keys, how to read each panel, and the settings."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from rich.table import Table
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from tdtui.core.settings import SETTINGS
+from tdtui.training.setup import Setup
+from tdtui.ui.dialogs import Dialog
+from tdtui.ui.keys import KEYS
+
+_PANELS = {
+    "World": "@ is the agent, and arrows are its latest moves. An orange one was a slip: the agent "
+    "chose one way and went another.",
+    "Q(s,a)": "What each action is thought to be worth in each state, drawn on the side that it "
+    "moves to. Lighter is better. The arrow is the greedy action, + a tie, · an action never "
+    "tried. ≤ and ≥ in the legend say that a few values lie beyond the scale. Pink is the value "
+    "just written, and pale blue what its target read.",
+    "Traces": "The earlier pairs that share in this update, and by how much.",
+    "Steps": "State, action, reward, next state and next action, newest first. States are "
+    "row,column from 0, and ■ is a terminal state.",
+    "Update": "The target is a better guess at Q(S,A), and δ is the TD error: how far off the "
+    "old value was. Q(S,A) moves a share α of the way.",
+    "Return": "The sum of an episode's rewards, smoothed, over the whole run.",
+}
+
+
+class Help(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "dismiss")]
+    DEFAULT_CSS = """
+    Help > VerticalScroll.box { width: 100; scrollbar-size-vertical: 1; }
+    Help .heading { color: $primary; text-style: bold; }
+    Help .section { margin-bottom: 1; }
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        self._setup = setup
+
+    def compose(self) -> ComposeResult:
+        method = self._setup.method
+        settings = [SETTINGS[name] for name in self._setup.in_use]
+        sections = {
+            "Keys": [(key.shown, key.help) for key in KEYS],
+            "Reading the screen": list(_PANELS.items()),
+            "This method": [(method.title, f"{method.summary} ({method.source}).")],
+            "Its settings": [(setting.symbol, setting.help) for setting in settings],
+        }
+        with VerticalScroll(classes="box") as box:
+            box.border_title, box.border_subtitle = "Help", "↓ ↑ scroll · esc close"
+            for heading, rows in sections.items():
+                yield Static(heading, classes="heading")
+                yield Static(_two_columns(rows), classes="section")
+
+
+def _two_columns(rows: Iterable[tuple[str, str]]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", min_width=9, no_wrap=True)
+    table.add_column()
+    for row in rows:
+        table.add_row(*row)
+    return table

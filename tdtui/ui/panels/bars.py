@@ -1,0 +1,129 @@
+"""The single lines around the panels: status, rules, settings and footer."""
+
+import textwrap
+
+from tdtui.core.numbers import abbreviated
+from tdtui.core.schedules import CONSTANT, VISITS
+from tdtui.core.settings import SETTINGS
+from tdtui.ui import palette
+from tdtui.ui.canvas import BG, Canvas, Span, shortened, width_of
+from tdtui.ui.keys import KEYS, Key
+from tdtui.ui.pace import FLAT_OUT
+from tdtui.ui.trainer import Trainer
+
+
+def draw_status(canvas: Canvas, trainer: Trainer) -> None:
+    setup, frame = trainer.setup, trainer.frame
+    canvas.cells[..., BG] = palette.RAISED
+    state, colour = ("RUNNING", palette.ACCENT) if trainer.running else ("PAUSED", palette.AGENT)
+    counts = [
+        Span(f" {state:^7} ", palette.INK, colour, True, "toggle_pause"),
+        Span("  episode ", palette.MUTED),
+        Span(f"{frame.episode:<5,}", palette.BRIGHT),
+        Span("  step ", palette.MUTED),
+        Span(f"{frame.step:<7,}", palette.BRIGHT),
+    ]
+    room = canvas.write_right(0, *counts, margin=1) - 2
+    name = shortened(setup.world.name, max(8, room - len(setup.method.title) - 3))
+    canvas.part(1, 0, room, 1).write(
+        0,
+        0,
+        Span(name, palette.BRIGHT, bold=True, action="pick_world"),
+        Span(" · ", palette.FAINT),
+        Span(setup.method.title, palette.BRIGHT, bold=True, action="pick_method"),
+    )
+
+
+def draw_rules(canvas: Canvas, trainer: Trainer) -> None:
+    setup = trainer.setup
+    if trainer.compiling:
+        notice = f"Compiling {setup.method.title} for this machine, once: a second or two…"
+        canvas.write(1, 0, Span(notice, palette.WARNING))
+    else:
+        canvas.write(1, 0, Span(setup.world.rules(setup.settings.max_steps), palette.MUTED))
+
+
+def message_lines(message: str, width: int) -> list[str]:
+    return textwrap.wrap(message, width - 2, max_lines=4, placeholder=" …")
+
+
+def draw_message(canvas: Canvas, message: str, trouble: bool) -> None:
+    canvas.cells[..., BG] = palette.WARNING if trouble else palette.ACCENT
+    for y, line in enumerate(message_lines(message, canvas.width)):
+        canvas.write(1, y, Span(line, palette.INK, action="dismiss_message"))
+
+
+def draw_settings(canvas: Canvas, trainer: Trainer, selected: str) -> None:
+    """Show the settings in use: all in a box if there is room, else a line that scrolls."""
+    chips = [_chip(trainer, name, name == selected) for name in trainer.setup.in_use]
+    if canvas.height == 1:
+        room = canvas.write_right(0, *_speed(trainer), margin=1) - 1
+        _draw_scrolled(canvas.part(0, 0, room, 1), chips, trainer.setup.in_use.index(selected))
+        return
+    inside = canvas.box("Settings")
+    canvas.write_right(0, Span(" "), *_speed(trainer), Span(" "), margin=2)
+    x = y = 0
+    for chip in chips:
+        if x + width_of(chip) > inside.width:
+            x, y = 0, y + 1
+        x = inside.write(x, y, *chip) + 1
+    if y < inside.height - 1:
+        inside.write(1, inside.height - 1, Span(SETTINGS[selected].help, palette.MUTED))
+
+
+def draw_footer(canvas: Canvas, trainer: Trainer) -> None:
+    def entry(key: Key) -> list[Span]:
+        label = "run" if key.action == "toggle_pause" and not trainer.running else key.label
+        return [
+            Span(f" {key.shown} ", palette.ACCENT, bold=True, action=key.action),
+            Span(f"{label:<{len(key.label)}} ", palette.MUTED, action=key.action),
+        ]
+
+    canvas.cells[..., BG] = palette.RAISED
+    shown, room = [], canvas.width
+    for key in sorted(KEYS, key=lambda key: key.rank):
+        room -= width_of(entry(key))
+        shown += [key] * (room >= 0)
+    spans = [span for key in KEYS if key in shown for span in entry(key)]
+    canvas.write(0, 0, *spans)
+
+
+def _chip(trainer: Trainer, name: str, selected: bool) -> list[Span]:
+    settings, frame = trainer.setup.settings, trainer.frame
+    value = settings.show(name).replace("epsilon-", "ε-")
+    if name in ("alpha", "epsilon") and settings[name].kind not in (CONSTANT, VISITS):
+        caught_up = frame.setup.settings[name] == settings[name]
+        now = frame.scheduled[name] if caught_up else settings[name].start
+        value = f"{now:.3g} → {settings[name].end:g}"
+    elif name == "max-steps" and not settings.max_steps:
+        value = "none"
+    fg, bg = (palette.INK, palette.ACCENT) if selected else (palette.MUTED, None)
+    left, right = "[]" if selected else "  "
+    action = f"click_setting('{name}')"
+    return [
+        Span(f"{left}{SETTINGS[name].symbol} ", fg, bg, action=action),
+        Span(value, fg if selected else palette.BRIGHT, bg, selected, action),
+        Span(right, fg, bg, action=action),
+    ]
+
+
+def _draw_scrolled(canvas: Canvas, chips: list[list[Span]], selected: int) -> None:
+    first = 0
+    while first < selected and sum(map(width_of, chips[first : selected + 1])) > canvas.width - 2:
+        first += 1
+    x = canvas.write(0, 0, Span("‹" if first else " ", palette.ACCENT, action="select(-1)"))
+    for i, chip in enumerate(chips[first:], first):
+        if i > selected and x + width_of(chip) >= canvas.width:
+            canvas.write(x, 0, Span("›", palette.ACCENT, action="select(1)"))
+            break
+        x = canvas.write(x, 0, *chip)
+
+
+def _speed(trainer: Trainer) -> list[Span]:
+    pace = trainer.pace
+    if pace.speed != FLAT_OUT:
+        label, speed = "auto" if pace.automatic else "speed", f"{abbreviated(pace.speed)}/s"
+    else:
+        measured = float(f"{trainer.measured_speed:.2g}") if trainer.running else 0
+        label, speed = "speed", f"max {abbreviated(measured)}/s" if measured else "max"
+    return [Span(f"{label} ", palette.MUTED), Span(speed, palette.BRIGHT)]

@@ -1,0 +1,107 @@
+import csv
+import json
+
+import pytest
+
+from tdtui.cli.main import main
+from tdtui.methods.registry import METHODS
+from tdtui.worlds.catalogue import built_in_worlds
+
+
+@pytest.fixture
+def tdtui(capsys):
+    def run(line, *more):
+        status = main([*line.split(), *map(str, more)])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+def test_train_as_json(tdtui):
+    status, out, err = tdtui("train cliff -a q-learning --episodes 500 --json")
+    result = strict_json(out)
+    assert (status, err, result["episodes"]) == (0, "", 500)
+    assert result["greedy_value"] == pytest.approx(-13)
+    assert result["q"][47] == [0, 0, 0, 0]
+    assert result["steps"] > 500 * 13
+    assert result["seconds"] > 0
+
+
+def test_train_for_people(tdtui):
+    status, out, _ = tdtui("train cliff --episodes 500")
+    assert status == 0
+    assert "→ → → → → → → → → → → ↓\n  ↑ C C C C C C C C C C G" in out
+    assert "Return by episode" in out
+
+
+def test_a_methods_own_settings_beat_the_shared_ones(tdtui):
+    line = "train frozenlake --env-arg is_slippery=false -a sarsa:alpha=0.3 --alpha 0.2 --steps 9"
+    settings = strict_json(tdtui(line, "--json")[1])["settings"]
+    assert (settings["alpha"], settings["slip"]) == ("0.3", "0")
+
+
+def test_the_log_has_a_row_for_every_step(tdtui, tmp_path):
+    path = tmp_path / "log.csv"
+    result = strict_json(tdtui("train frozenlake -a sarsa --steps 40000 --json --log", path)[1])
+    lines = path.read_text().splitlines()
+    assert lines[0] == (
+        "episode,step,state,action,reward,next_state,next_action,terminated,truncated,q_after"
+    )
+    rows = list(csv.DictReader(lines))
+    assert [int(row["step"]) for row in rows] == list(range(40_000))
+    assert all((row["next_action"] == "") == (row["terminated"] == "1") for row in rows)
+    last = {(int(row["state"]), int(row["action"])): float(row["q_after"]) for row in rows}
+    assert all(result["q"][s][a] == value for (s, a), value in last.items())
+
+
+def test_a_log_replaces_only_a_log(tdtui, tmp_path):
+    path = tmp_path / "notes.csv"
+    assert [tdtui("train --steps 5 --log", path)[0] for _ in range(2)] == [0, 0]
+    path.write_text("my notes")
+    assert tdtui("train --steps 5 --log", path)[0] == 2
+    assert path.read_text() == "my notes"
+
+
+def test_a_diverged_run_has_status_1_and_strict_json(tdtui):
+    status, out, err = tdtui("train cliff -a sarsa-lambda --lambda 1 --alpha 0.5 --json")
+    assert (status, strict_json(out)["greedy_value"]) == (1, None)
+    assert "accumulating traces" in err
+
+
+def test_an_unreachable_goal_is_mentioned(tdtui, tmp_path):
+    (path := tmp_path / "shut.txt").write_text("SH\nHG")
+    assert "no way from the start to a goal" in tdtui("train --steps 5", path)[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train cliff -a sarsaa", "did you mean 'sarsa'"),
+        ("train clif", "did you mean 'cliff'"),
+        ("trian cliff", "did you mean 'train'"),
+        ("train --alpha nan", "alpha must be"),
+        ("train --alpah 1", "--alpha"),
+        ("train -a sarsa:0.5", "SETTING=VALUE"),
+        ("train --steps 0", "steps must be"),
+        ("train --steps 5 --episodes 5", "not both"),
+        ("train cliff --slip 0.2", "is_slippery"),
+        ("train --env-arg x", "NAME=VALUE"),
+        ("train --log /no/such/folder/log.csv", "cannot write"),
+        ("--speed quick", "speed must be"),
+        ("cliff", "tdtui train"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(tdtui, line, message):
+    status, out, err = tdtui(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_list(tdtui):
+    status, out, _ = tdtui("list")
+    assert status == 0
+    assert {*METHODS, *built_in_worlds()} <= set(out.split())

@@ -1,0 +1,56 @@
+"""Driving the app inside the test's own event loop."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from tdtui.ui.app import TrainerApp
+from tests.support import setup_for
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+        self.dashboard, self.trainer = app.dashboard, app.dashboard.trainer
+
+    @property
+    def frame(self):
+        return self.trainer.frame
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+        await self.settle()
+
+    async def type(self, text):
+        await self.press(*text, "enter")
+
+    async def click(self, text):
+        y, line = next((y, line) for y, line in enumerate(self.lines()) if text in line)
+        await self.pilot.click(offset=(line.index(text), y))
+        await self.settle()
+
+    async def settle(self):
+        await self.pilot.pause(0)
+        await asyncio.wait_for(self.trainer.settled(), 60)
+        await self.pilot.pause(0.02)
+
+    async def until(self, condition):
+        async with asyncio.timeout(60):
+            while not condition():
+                await asyncio.sleep(0.02)
+
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    def text(self):
+        return "\n".join(self.lines())
+
+
+@asynccontextmanager
+async def driving(world="frozenlake", method="q-learning", size=(80, 24), speed=None, **settings):
+    """Start the app paused."""
+    app = TrainerApp(setup_for(world, method, **settings), paused=True, speed=speed)
+    async with app.run_test(size=size) as pilot:
+        driver = Driver(app, pilot)
+        await driver.settle()
+        yield driver
