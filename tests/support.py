@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tdtui.core.settings import parse_values
+from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import Agent, Params, Policy
 from tdtui.methods.registry import parse_method
 from tdtui.training.run import Run
@@ -12,7 +12,7 @@ from tdtui.worlds.catalogue import load_world
 
 def setup_for(world="frozenlake", method="q-learning", **settings):
     world = load_world(world) if isinstance(world, str) else world
-    method, own = parse_method(method)
+    method, own = parse_method(method) if method else (None, {})
     return set_up(world, method, parse_values(settings) | own)
 
 
@@ -29,6 +29,7 @@ def params(**values):
     return Params(**usual | {"pi": Policy(0.0)} | values)
 
 
-def agent_for(method, Q):
+def agent_for(method, Q, world=None):
     Q = np.array(Q, float)
-    return Agent(Q, np.ones(Q.shape, np.int64), parse_method(method)[0].new_memory(Q))
+    memory = parse_method(method)[0].new_memory(Q, world, Settings())
+    return Agent(Q, np.ones(Q.shape, np.int64), memory)

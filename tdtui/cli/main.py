@@ -9,10 +9,11 @@ import click
 
 from tdtui.cli.listing import list_command
 from tdtui.cli.live import live
+from tdtui.cli.solve import solve
 from tdtui.cli.train import train
 from tdtui.core.errors import BadInput, printable, unknown
 
-_COMMANDS = {str(command.name): command for command in (train, list_command)}
+_COMMANDS = {str(command.name): command for command in (train, solve, list_command)}
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
 

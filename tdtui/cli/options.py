@@ -1,7 +1,7 @@
 """The options that several commands share, and the set-up that they describe."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -11,53 +11,63 @@ from tdtui.core.settings import SETTINGS, parse_values
 
 if TYPE_CHECKING:
     from tdtui.training.setup import Setup
+    from tdtui.worlds.world import World
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
+method_option = click.option(
+    "-a",
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="METHOD",
+    help="A method from 'tdtui list', with any settings of its own: "
+    "sarsa-lambda:lambda=0.8,trace=replacing. Each world has a default.",
+)
 
-def setup_options(command: F) -> F:
-    """Add the world, the method and an option for every setting."""
-    options = [
-        click.argument("world", required=False),
-        click.option(
-            "-a", "--method", "methods", multiple=True, metavar="METHOD",
-            help="A method from 'tdtui list', with any settings of its own: "
-            "sarsa-lambda:lambda=0.8,trace=replacing.",
-        ),
-        *(
-            click.option(
-                f"--{s.name}", s.attribute, metavar="VALUE",
-                help=f"{s.help} Takes {s.kind.describe()}.",
-            )
-            for s in SETTINGS.values()
-        ),
-        click.option(
-            "--env-arg", "env_args", multiple=True, metavar="NAME=VALUE",
-            help="An argument for a Gymnasium environment: is_slippery=false.",
-        ),
-    ]  # fmt: skip
-    for option in reversed(options):
-        command = option(command)
-    return command
+
+def world_options(command: F) -> F:
+    """Add the world, and an option for every setting."""
+    command = click.option(
+        "--env-arg",
+        "env_args",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="An argument for a Gymnasium environment: is_slippery=false.",
+    )(command)
+    for setting in reversed(SETTINGS.values()):
+        text = f"{setting.help} Takes {setting.kind.describe()}."
+        command = click.option(f"--{setting.name}", setting.attribute, metavar="X", help=text)(
+            command
+        )
+    return click.argument("world", required=False)(command)
+
+
+def read_settings(typed: Mapping[str, str | None]) -> dict[str, Any]:
+    given = {name: typed[setting.attribute] for name, setting in SETTINGS.items()}
+    return parse_values({name: text for name, text in given.items() if text is not None})
+
+
+def read_world(name: str | None, env_args: tuple[str, ...]) -> "World":
+    from tdtui.worlds.catalogue import DEFAULT_WORLD, load_world
+
+    return load_world(DEFAULT_WORLD if name is None else name, dict(map(_env_arg, env_args)))
 
 
 def read_setup(
     world: str | None, methods: tuple[str, ...], env_args: tuple[str, ...], **typed: str | None
 ) -> "Setup":
     """Return the set-up that the options describe."""
-    from tdtui.methods.registry import DEFAULT_METHOD, parse_method
+    from tdtui.methods.registry import parse_method
     from tdtui.training.setup import set_up
-    from tdtui.worlds.catalogue import DEFAULT_WORLD, load_world
 
     if len(methods) > 1:
         raise BadInput("give one method with -a")
-    method, own = parse_method(methods[0] if methods else DEFAULT_METHOD)
-    given = {name: typed[setting.attribute] for name, setting in SETTINGS.items()}
-    shared = parse_values({name: text for name, text in given.items() if text is not None})
-    loaded = load_world(DEFAULT_WORLD if world is None else world, dict(map(_env_arg, env_args)))
-    return set_up(loaded, method, shared | own)
+    method, own = parse_method(methods[0]) if methods else (None, {})
+    chosen = read_settings(typed) | own
+    return set_up(read_world(world, env_args), method, chosen)
 
 
 def _env_arg(text: str) -> tuple[str, Any]:

@@ -1,24 +1,30 @@
-"""What a finished training run prints."""
+"""What the commands print: text for people, and objects for JSON."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from tdtui.core.kinds import show_number
 from tdtui.core.numbers import abbreviated, precise
 from tdtui.core.types import Flags, Floats
-from tdtui.exact.evaluation import greedy_policy, start_value, state_values
+from tdtui.exact.optimal import Solution
 from tdtui.training.headless import Training
 from tdtui.training.run import Run
+from tdtui.training.verdict import Verdict
 from tdtui.ui.canvas import Canvas
 from tdtui.ui.panels.returns import draw_plot
 from tdtui.worlds.layout import Ground, Layout
+from tdtui.worlds.world import World
 
-_LARGEST_MAP_SHOWN = 64
+_WIDEST_MAP = 160
+_MOST_ROWS = 64
 _PLOT_SIZE = 72, 10
 
 
 def training_as_json(training: Training) -> dict[str, Any]:
     run, setup = training.run, training.run.setup
+    verdict = None if run.diverged else Verdict(setup, run.agent, run.params)
     return {
         "world": setup.world.name,
         "method": setup.method.name,
@@ -27,57 +33,116 @@ def training_as_json(training: Training) -> dict[str, Any]:
         "episodes": run.episode,
         "seconds": training.seconds,
         "diverged": run.diverged,
-        "mean_return": run.curve().current,
-        "greedy_value": _greedy_value(run),
-        "q": json_numbers(run.agent.Q),
+        "curve": {"measure": setup.measure.label, "current": run.curve().current},
+        "greedy_value": verdict and verdict.greedy_value,
+        "best_value": verdict and verdict.best_value,
+        "error": verdict and verdict.error,
+        "q": _json_numbers(run.agent.Q),
+        "v": _json_numbers(_state_values(run)),
     }
 
 
 def training_as_text(training: Training) -> str:
     run, setup, curve = training.run, training.run.setup, training.run.curve()
     world, settings = setup.world, setup.settings
-    rate = abbreviated(run.step / training.seconds)
+    rate, rounds = abbreviated(run.step / training.seconds), "sweeps" if setup.plans else "episodes"
     lines = [
         f"{world.name} · {setup.method.title}",
-        world.rules(settings.max_steps),
+        world.rules(None if setup.plans else settings.max_steps),
         "  ".join(f"{name} {settings.show(name)}" for name in setup.in_use),
-        f"{run.step:,} steps and {run.episode:,} episodes in {training.seconds:.2g} s "
+        f"{run.step:,} steps and {run.episode:,} {rounds} in {training.seconds:.2g} s "
         f"({rate} steps a second)",
     ]
-    if not run.diverged:
-        tried = run.agent.visits.sum(axis=1) > 0
-        lines += ["", "Greedy policy (+ a tie, · never visited)"]
-        lines += policy_map(world.layout, (greedy_policy(run.agent.Q) > 0) & tried[:, None])
-        value = _greedy_value(run)
-        verdict = "none, for it may never finish" if value is None else precise(value)
-        lines.append(f"Its exact value from the start: {verdict}")
+    if run.diverged:
+        return "\n".join(lines)
+    verdict = Verdict(setup, run.agent, run.params)
+    lines += filter(None, [setup.method.status(run.agent.memory, run.params)])
+    if setup.predicts or setup.plans:
+        lines += ["", "V", *_values_on_map(world.layout, _state_values(run))]
+    if not setup.predicts:
+        Q, seen = run.agent.Q, (run.agent.visits.sum(axis=1) > 0) | setup.plans
+        best = (Q.max(axis=1, keepdims=True) == Q) & seen[:, None]
+        lines += [
+            "",
+            "Greedy policy (+ a tie, · never visited)",
+            *_policy_on_map(world.layout, best),
+        ]
+        lines += ["", f"Exactly: {verdict.summary(digits=4)}"]
+    if verdict.error is not None:
+        lines.append(f"Error from {verdict.aim_name}: {precise(verdict.error)} (root mean square)")
     if curve.current is not None:
-        plot = Canvas(*_PLOT_SIZE)
-        draw_plot(plot, curve)
-        mean = f"mean of the last {curve.window:,}: {precise(curve.current)}"
-        lines += ["", f"Return by episode ({mean})", *plot.plain_lines()]
+        draw_plot(plot := Canvas(*_PLOT_SIZE), curve, verdict.ceiling)
+        title = f"{curve.measure.label}: {precise(curve.current)} ({curve.span})"
+        lines += ["", title[0].upper() + title[1:], *plot.plain_lines()]
     return "\n".join(lines)
 
 
-def policy_map(layout: Layout, best: Flags) -> list[str]:
-    """Draw the best action of each state on the map."""
-    if max(layout.shape) > _LARGEST_MAP_SHOWN:
-        return ["  (the map is too large to print; --json has every value)"]
-    glyphs = np.array([action.glyph for action in layout.actions])[best.argmax(axis=1)]
+def solution_as_json(world: World, solution: Solution) -> dict[str, Any]:
+    return {
+        "world": world.name,
+        "gamma": solution.gamma,
+        "start_value": solution.start_value,
+        "reward_per_step": solution.gain,
+        "v": _json_numbers(solution.V),
+        "q": _json_numbers(solution.Q),
+        "policy": solution.policy.tolist(),
+    }
+
+
+def solution_as_text(world: World, solution: Solution) -> str:
+    chosen = np.eye(world.table.n_actions, dtype=bool)[solution.policy]
+    chosen &= world.table.reachable[:, None]
+    worth = f"Value of the start: {precise(solution.start_value or 0, 6)}"
+    if solution.gain is not None:
+        worth = f"Best reward per step: {precise(solution.gain, 6)}; V* is relative to it"
+    return "\n".join(
+        [
+            f"{world.name} · γ {show_number(solution.gamma)}",
+            world.rules(None),
+            worth,
+            *("", "V*", *_values_on_map(world.layout, solution.V)),
+            *("", "An optimal policy", *_policy_on_map(world.layout, chosen)),
+            *("", "Q* is in --json."),
+        ]
+    )
+
+
+def _state_values(run: Run) -> Floats:
+    values: Floats = run.setup.method.all_tables(run.agent).get("V", run.agent.Q).max(axis=1)
+    return values
+
+
+def _policy_on_map(layout: Layout, best: Flags) -> list[str]:
+    words = np.array([action.glyph if layout.spatial else action.name for action in layout.actions])
     choices = best.sum(axis=1)
-    marks = np.select([choices == 0, choices == 1], ["·", glyphs], "+")[layout.states]
-    marks = np.where(layout.ground >= Ground.GOAL, layout.letters, marks)
-    return ["  " + " ".join(row) for row in np.where(layout.states < 0, " ", marks)]
+    return _on_map(
+        layout, np.select([choices == 0, choices == 1], ["·", words[best.argmax(axis=1)]], "+")
+    )
 
 
-def json_numbers(values: Floats) -> Any:
+def _values_on_map(layout: Layout, values: Floats) -> list[str]:
+    return _on_map(layout, np.array([precise(value) for value in values.tolist()]))
+
+
+def _on_map(layout: Layout, texts: NDArray[np.str_]) -> list[str]:
+    """Lay out a text for each state. Of Taxi's twenty slices, show the two of one fare."""
+    if layout.slices:
+        fare = [layout.slices[1], layout.slices[17]]
+        return [line for part in fare for line in (f"  {part.caption}:", *_on_map(part, texts))]
+    cells = np.where(layout.ground >= Ground.GOAL, layout.letters, texts[layout.states])
+    rows = [list(layout.column_labels)] * bool(layout.column_labels) + cells.tolist()
+    width = max(len(cell) for row in rows for cell in row)
+    if len(rows) > _MOST_ROWS or len(rows[0]) * (width + 1) > _WIDEST_MAP:
+        return ["  (the map is too large to print; --json has every value)"]
+    labels = [""] * (len(rows) - len(layout.row_labels)) + list(layout.row_labels)
+    margin = max(map(len, labels))
+    lines = [
+        " ".join([f" {label:>{margin}}", *(cell.rjust(width) for cell in row)])
+        for label, row in zip(labels, rows, strict=True)
+    ]
+    return [f"  {layout.caption}"] * bool(layout.column_labels) + lines
+
+
+def _json_numbers(values: Floats) -> Any:
     """Return nested lists with null for what strict JSON cannot hold."""
     return np.where(np.isfinite(values), values, np.array(None)).tolist()
-
-
-def _greedy_value(run: Run) -> float | None:
-    if run.diverged:
-        return None
-    table = run.setup.world.table
-    values = state_values(table, greedy_policy(run.agent.Q), run.setup.settings.gamma)
-    return start_value(table, values)

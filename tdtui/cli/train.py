@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from tdtui.cli.options import read_setup, setup_options
+from tdtui.cli.options import method_option, read_setup, world_options
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.kinds import COUNT
 
@@ -22,7 +22,8 @@ _BAR_UNITS = 1000
 
 
 @click.command()
-@setup_options
+@method_option
+@world_options
 @click.option("--episodes", metavar="N", help="Stop after this many episodes.")
 @click.option(
     "--steps", metavar="N", help="Stop after this many steps (the default: 5,000 a pair)."
@@ -34,25 +35,28 @@ def train(
 ) -> int:
     """Train on WORLD without the screen, then show the policy and the returns."""
     from tdtui.cli.report import training_as_json, training_as_text
-    from tdtui.training.diagnosis import divergence
+    from tdtui.training.diagnosis import why_it_stopped
     from tdtui.training.headless import Training
 
     budget = {"steps": steps, "episodes": episodes}
     counts = {name: int(COUNT.parse(name, n)) for name, n in budget.items() if n is not None}
     setup = read_setup(**options)
     training = Training(setup, **counts)
-    if setup.world.warning:
-        click.echo(f"tdtui: {setup.world.warning}", err=True)
+    if log_path and setup.plans:
+        raise BadInput(f"{setup.method.title} takes no steps in the world, so it has no log")
+    if unused := [name for name in setup.chosen if name not in setup.in_use]:
+        click.echo(f"tdtui: this run does not use {', '.join(unused)}", err=True)
+    if setup.warning:
+        click.echo(f"tdtui: {setup.warning}", err=True)
     with _open_log(log_path) as log:
         finished = _train_showing_progress(training, log)
     if as_json:
         click.echo(json.dumps(training_as_json(training), allow_nan=False))
     else:
         click.echo(training_as_text(training))
-    if training.run.diverged:
-        click.echo(f"tdtui: {divergence(training.run)}", err=True)
-        return _DIVERGED
-    return 0 if finished else _INTERRUPTED
+    if training.run.stopped:
+        click.echo(f"tdtui: {why_it_stopped(training.run)}", err=True)
+    return _DIVERGED if training.run.diverged else 0 if finished else _INTERRUPTED
 
 
 def _train_showing_progress(training: "Training", log: TextIO | None) -> bool:

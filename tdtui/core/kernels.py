@@ -30,7 +30,7 @@ _lock = threading.Lock()
 
 RULE_CODE: set[CodeType] = set()
 """The functions whose statements an explanation shows."""
-NOTATION: dict[Callable[..., Any], str] = {}
+NOTATION: dict[Callable[..., Any], str] = {min: "min({0}, {1})", max: "max({0}, {1})"}
 
 
 def kernel(function: F) -> F:

@@ -9,6 +9,9 @@ from tdtui.core.types import NO_ACTION, UNAVAILABLE, Floats, Policy
 POLICY_NAMES = ("epsilon-greedy", "softmax", "random", "greedy")
 EPSILON_GREEDY, SOFTMAX, RANDOM, GREEDY = range(len(POLICY_NAMES))
 
+_MOST_TRIES = 10_000
+"""Exploring draws until it hits an action that the state offers. Diverged values may offer none."""
+
 
 @kernel
 def policy_of(kind: int, epsilon: float, temperature: float) -> Policy:
@@ -73,7 +76,7 @@ def choose(Q: Floats, s: int, policy: Policy, draw: int, predictable: bool) -> i
     if draw < int(policy.epsilon * SPAN):
         if policy.temperature > 0:
             return _choose_softly(Q, s, policy.temperature, draw)
-        while True:
+        for _ in range(_MOST_TRIES):
             draw = respread(draw)
             a = below(draw, Q.shape[1])
             if Q[s, a] > UNAVAILABLE:
@@ -129,8 +132,10 @@ def _softmax_mean(Q: Floats, s: int, best: float, temperature: float) -> float:
 def _choose_softly(Q: Floats, s: int, temperature: float, draw: int) -> int:
     best = max_value(Q, s)
     remaining = draw / SPAN * _softmax_total(Q, s, best, temperature)
-    for a in range(Q.shape[1] - 1):
-        remaining -= math.exp((Q[s, a] - best) / temperature)
-        if remaining < 0:
-            return a
-    return int(Q.shape[1] - 1)
+    choice = 0
+    for a in range(Q.shape[1]):
+        weight = math.exp((Q[s, a] - best) / temperature)
+        if remaining >= 0 and weight > 0:
+            choice = a
+        remaining -= weight
+    return choice

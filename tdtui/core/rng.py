@@ -4,6 +4,8 @@ Step t of a run always sees the same bits, so a run does not depend on how it is
 and the generator has no state to save besides the step count.
 """
 
+import math
+
 import numpy as np
 
 from tdtui.core.kernels import folded_product, kernel
@@ -44,6 +46,13 @@ def below(draw: int, n: int) -> int:
 def respread(draw: int) -> int:
     """Turn a draw that is known to lie in some interval into one that is spread evenly again."""
     return (draw * 0x61C88647 + 1) & (SPAN - 1)
+
+
+@kernel
+def normal(bits: np.uint64) -> float:
+    """Turn a word into a standard normal number (Box and Muller)."""
+    radius = math.sqrt(-2 * math.log((high(bits) + 0.5) / SPAN))
+    return radius * math.cos(2 * math.pi * low(bits) / SPAN)
 
 
 def key_for(seed: int) -> np.uint64:

@@ -17,7 +17,11 @@ _RATES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, *_TENTHS)
 _NEAR_ONE = (0, *_TENTHS[:-1], 0.95, 0.98, 0.99, 0.999, 1)
 _DECADES = tuple(float(f"{m}e{e}") for e in range(-3, 3) for m in (1, 2, 5))
 _SIGNED = (-100, -50, -20, -10, -5, -2, -1, -0.5, 0, 0.5, 1, 2, 5, 10, 20, 50, 100)
+_COUNTS = (0, 1, 2, 3, 4, 5, 8, 10, 16, 32, 50, 64, 128, 256, 512, 1000)
 _LIMITS = (0, *(m * 10**e for e in range(1, 7) for m in (1, 2, 5)))
+
+MOST_STEPS_HELD = 1000
+"""The largest n, and the largest batch."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,30 @@ class Settings:
     lam: float = _declare(
         0.9, "lambda", "λ", Number(0, 1, _NEAR_ONE),
         "Trace decay: how far back a TD error reaches.")
+    n: int = _declare(
+        4, "n", "n", Number(0, MOST_STEPS_HELD, _COUNTS, whole=True),
+        "Steps in a return before it bootstraps; for Dyna-Q, planned steps per real one.")
+    sigma: float = _declare(
+        0.5, "sigma", "σ", Number(0, 1, (0, *_TENTHS)),
+        "Degree of sampling: 0 is Tree Backup, 1 is control variates.")
+    beta: float = _declare(
+        0.01, "beta", "β", Number(0, 1, _RATES),
+        "Step size of the estimated average reward.")
+    visit: str = _declare(
+        "first", "visit", "visit", Choice(("first", "every")),
+        "Which of a pair's visits in one episode Monte Carlo learns from.")
+    batch: int = _declare(
+        32, "batch", "batch", Number(1, MOST_STEPS_HELD, _COUNTS[1:], whole=True),
+        "Steps that the network collects before each fit.")
+    patience: int = _declare(
+        0, "patience", "patience", Number(0, 10**9, _LIMITS, whole=True),
+        "Stop once this many episodes are no better than as many before; 0 never stops.")
+    backups: str = _declare(
+        "in-place", "backups", "backups", Choice(("in-place", "synchronous")),
+        "Whether a backup sees the values of this sweep or only those of the last.")
+    sweeps: int = _declare(
+        100, "sweeps", "sweeps", Number(0, 10**9, (0, 1, 2, 3, 5, *_LIMITS[1:]), whole=True),
+        "The most sweeps of evaluation before a policy is improved; 0 for no limit.")
     trace: str = _declare(
         "accumulating", "trace", "trace", Choice(("accumulating", "replacing")),
         "Whether a visit adds 1 to a trace or sets it to 1.")

@@ -1,9 +1,11 @@
 """What a learning rule is given. The names are those of Sutton & Barto."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tdtui.core.kernels import kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -63,3 +65,22 @@ class Params(NamedTuple):
     lam: float
     replacing: bool
     trace_cutoff: float
+    n: int
+    sigma: float
+    beta: float
+    first_visit: bool
+    batch: int
+    patience: int
+    synchronous: bool
+    sweeps: int
+
+
+@kernel
+def joined(first: tuple[Any, ...], rest: tuple[Any, ...]) -> Params:
+    """Return the Params with these fields. Compiled code has no `_replace`."""
+    return Params(*(first + rest))
+
+
+@kernel
+def with_alpha(p: Params, alpha: float) -> Params:
+    return joined((alpha,), p[1:])

@@ -2,24 +2,52 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from tdtui.core.kernels import kernel
-from tdtui.core.settings import Values
+from tdtui.core.settings import Settings, Values
 from tdtui.core.types import Agent, Floats, Params, Step
+from tdtui.worlds.world import World
+
+MOST_CREDITS = 64
+
+
+class Task(Enum):
+    CONTROL = auto()
+    """Learns Q from experience, and acts on it."""
+    AVERAGE_REWARD = auto()
+    """Control with no discount and no end."""
+    PREDICTION = auto()
+    """Learns V for the behaviour policy. Q is left alone, so that policy stays fixed."""
+    PLANNING = auto()
+    """Reads the world's table. A step is one state's backup, and an episode is a sweep."""
 
 
 class Credit(NamedTuple):
-    """An earlier pair that shares in an update, and by how much."""
+    """A pair that shares in an update, and by how much."""
 
     s: int
     a: int
     weight: float
 
 
+class Credits(NamedTuple):
+    """What a method shows in the trace panel."""
+
+    title: str
+    of: Callable[[Agent[Any], Agent[Any], Step, Params], list[Credit]]
+    """Lists the pairs, given the agent before and after a step."""
+
+
 @kernel
-def _nothing_to_finish(agent: Agent[Any], p: Params) -> None:
-    pass
+def _nothing_to_finish(agent: Agent[Any], p: Params) -> bool:
+    return False
+
+
+@kernel
+def _action_value(agent: Agent[Any], s: int, a: int) -> float:
+    return float(agent.Q[s, a])
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +58,35 @@ class Method:
     source: str
     rule: Callable[[Agent[Any], Step, Params], None]
     """Learns from one step."""
+    task: Task = Task.CONTROL
+    family: str = "one-step"
+    """A name under which a world can give defaults to several methods."""
     looks_ahead: bool = False
     """Whether A′ is chosen before the update, and then taken."""
-    settings: tuple[str, ...] = ()
-    """The settings it uses besides those that all methods do."""
+    off_policy: bool = False
+    """Whether it learns the greedy policy's values, or those of the setting `target`."""
+    settings: tuple[str, ...] = ("alpha",)
+    """The settings it uses besides those of its task."""
     defaults: Values = field(default_factory=dict)
-    new_memory: Callable[[Floats], Any] = lambda Q: None
+    refusal: Callable[[World, Settings], str | None] = lambda world, settings: None
+    """Says why it cannot run like this."""
+
+    new_memory: Callable[[Floats, World, Settings], Any] = lambda Q, world, settings: None
     """Allocates what it keeps besides Q: a named tuple of arrays."""
-    finish_episode: Callable[[Agent[Any], Params], None] = _nothing_to_finish
-    """Runs after an episode's last step."""
-    credit: Callable[[Agent[Any], Step, Params], list[Credit]] | None = None
-    """Given the agent as it was before a step, lists the pairs that share in it, largest first."""
+    finish_episode: Callable[[Agent[Any], Params], bool] = _nothing_to_finish
+    """Runs after an episode's last step, and says whether there is nothing left to learn."""
+    estimate: Callable[[Agent[Any], int, int], float] = _action_value
+    """The value that it has learnt for a pair: what is logged, and watched for divergence."""
+
+    tables: Callable[[Any], dict[str, Floats]] = lambda memory: {}
+    """Names the tables of values in its memory, each indexed [state, action] or [state, 0]."""
+    credits: Credits | None = None
+    status: Callable[[Any, Params], str] = lambda memory, p: ""
+    """Says in a few words where its memory stands."""
+    on_arrival: str = ""
+    """What to add about Q when a run swaps to it."""
+    on_leaving: str = ""
+    """What is lost when a run swaps away from it."""
+
+    def all_tables(self, agent: Agent[Any]) -> dict[str, Floats]:
+        return {"Q": agent.Q, **self.tables(agent.memory)}

@@ -1,5 +1,7 @@
 """The one-step methods. They differ only in what they take S′ to be worth."""
 
+from typing import Any
+
 from tdtui.core.kernels import rule
 from tdtui.core.policies import expected_value, max_value
 from tdtui.core.types import Agent, Params, Step
@@ -7,7 +9,7 @@ from tdtui.methods.method import Method
 
 
 @rule
-def q_learning(agent: Agent[None], t: Step, p: Params) -> None:
+def q_learning(agent: Agent[Any], t: Step, p: Params) -> None:
     Q = agent.Q
     target = t.r + t.discount * max_value(Q, t.s2)
     delta = target - Q[t.s, t.a]
@@ -15,7 +17,7 @@ def q_learning(agent: Agent[None], t: Step, p: Params) -> None:
 
 
 @rule
-def sarsa(agent: Agent[None], t: Step, p: Params) -> None:
+def sarsa(agent: Agent[Any], t: Step, p: Params) -> None:
     Q = agent.Q
     target = t.r + t.discount * Q[t.s2, t.a2]
     delta = target - Q[t.s, t.a]
@@ -23,7 +25,7 @@ def sarsa(agent: Agent[None], t: Step, p: Params) -> None:
 
 
 @rule
-def expected_sarsa(agent: Agent[None], t: Step, p: Params) -> None:
+def expected_sarsa(agent: Agent[Any], t: Step, p: Params) -> None:
     Q = agent.Q
     target = t.r + t.discount * expected_value(Q, t.s2, p.pi)
     delta = target - Q[t.s, t.a]
@@ -37,6 +39,7 @@ METHODS = (
         "Learns from the best next action, whatever it then does",
         "Sutton & Barto §6.5",
         q_learning,
+        off_policy=True,
     ),
     Method(
         "sarsa",
@@ -52,7 +55,8 @@ METHODS = (
         "Learns from the average over its next actions",
         "Sutton & Barto §6.6",
         expected_sarsa,
-        settings=("target",),
+        off_policy=True,
+        settings=("alpha", "target"),
         defaults={"target": "behaviour"},
     ),
 )

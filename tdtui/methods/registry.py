@@ -4,11 +4,24 @@ from typing import Any
 
 from tdtui.core.errors import BadInput, quote, unknown
 from tdtui.core.settings import parse_values
-from tdtui.methods import one_step, traces
+from tdtui.methods import (
+    average_reward,
+    double,
+    dyna,
+    monte_carlo,
+    n_step,
+    neural,
+    one_step,
+    planning,
+    prediction,
+    traces,
+)
 from tdtui.methods.method import Method
 
 DEFAULT_METHOD = "q-learning"
-METHODS = {method.name: method for family in (one_step, traces) for method in family.METHODS}
+_FOR_CONTROL = (one_step, double, traces, n_step, monte_carlo, dyna, neural, average_reward)
+_FILES = (*_FOR_CONTROL, prediction, planning)
+METHODS = {method.name: method for file in _FILES for method in file.METHODS}
 
 
 def parse_method(text: str) -> tuple[Method, dict[str, Any]]:

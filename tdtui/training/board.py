@@ -3,11 +3,14 @@
 from typing import Literal, NamedTuple
 
 from tdtui.core.numbers import precise
-from tdtui.training.explanation import Line, Term
+from tdtui.methods.method import Task
+from tdtui.training.explanation import Entry, Line, Term
 from tdtui.training.frames import Update
 from tdtui.worlds.layout import Layout
 
 Role = Literal["plain", "read", "written"]
+
+_TARGETS = ("target", "G")
 
 
 class Words(NamedTuple):
@@ -25,42 +28,79 @@ class Row(NamedTuple):
     result: Words
 
 
+class Gist(NamedTuple):
+    """The heart of an update: one value's target, its error and its change."""
+
+    target: Line
+    error: Line
+    change: Line | None
+    """None if the value moves along with many others, as in a network."""
+    written: Entry
+
+    @property
+    def read(self) -> list[Entry]:
+        return [part.entry for part in self.target.formula if isinstance(part, Term) and part.entry]
+
+
+def gist_of(update: Update) -> Gist | None:
+    """Return the first value's update, or None if the method waits with it."""
+    lines = update.explanation.lines
+    errors = [i for i, line in enumerate(lines) if line.result.symbol == "δ"]
+    if not errors:
+        return None
+    first, end = [*errors, len(lines)][:2]
+    target = next(line for line in lines[first::-1] if line.result.symbol in _TARGETS)
+    written = next(p.entry for p in lines[first].formula if isinstance(p, Term) and p.entry)
+    changes = [line for line in lines[first:end] if line.result.entry == written]
+    return Gist(target, lines[first], changes[-1] if changes else None, written)
+
+
 def headline(update: Update, layout: Layout) -> str:
     """Say what the agent did and what came of it."""
     t = update.t
-    verb = "slipped to" if layout.slipped(t.s, t.a, t.s2) else "arrived at"
-    story = f"{layout.actions[t.a].glyph} from {layout.name(t.s)}, {verb} {layout.name(t.s2)}"
+    if update.method.task is Task.PLANNING:
+        return f"a backup of {layout.name(t.s)}, after each Q(S,a) ← Σ p·(R + γ·V(S′))"
+    action = layout.actions[t.a]
+    verb = layout.slip_words[1] if layout.slipped(t.s, t.a, t.s2) else "arrived at"
+    did = action.glyph if action.move else action.name
+    story = f"{did} from {layout.name(t.s)}, {verb} {layout.name(t.s2)}"
     if update.terminated:
         return f"{story}: the end, so γ counts as 0"
     return f"{story}: out of time, but γ stands" if t.done else story
 
 
-def main_rows(update: Update) -> list[Row]:
-    """Return the rows that lead to the new Q(S,A): its target, its error and its change."""
-    t, lines = update.t, update.explanation.lines
-    written = (t.s, t.a)
-    rows = [_row(line, written) for line in lines if not line.stores][:2]
-    if change := next((line for line in lines if line.result.entry == written), None):
-        return [*rows, _row(change, written, own_pair=True)]
-    old, new = (Words(precise(Q[written]), "written") for Q in (update.before.Q, update.after.Q))
-    return [*rows, Row(Words("Q(S,A)", "written"), "←", [Words("changed from")], [old], new)]
+def entry_name(entry: Entry, layout: Layout) -> str:
+    action = "" if entry.table == "V" or entry.a is None else f" {layout.actions[entry.a].glyph}"
+    return f"{entry.table}({layout.name(entry.s)}{action})"
 
 
-def entries_read(update: Update) -> set[tuple[int, ...]]:
-    """Return the entries, or whole states, whose values went into the target."""
-    named = [line for line in update.explanation.lines if not line.stores][:1]
-    terms = [part for line in named for part in line.formula if isinstance(part, Term)]
-    return set() if update.terminated else {term.entry for term in terms if term.entry}
+def main_rows(update: Update, gist: Gist) -> list[Row]:
+    """Return the three rows of an update's gist."""
+    table, s, a = gist.written
+    # The rule's own s and a range over many pairs. Where they are S and A, say so.
+    current = s == update.t.s and (a == update.t.a or table == "V")
+    rows = [_row(line, gist, current) for line in (gist.target, gist.error, gist.change) if line]
+    if gist.change is None:
+        old, new = (
+            float(update.method.all_tables(agent)[table][s, a])
+            for agent in (update.before, update.after)
+        )
+        was = [Words("moved with all the rest from "), Words(precise(old), "written")]
+        rows.append(Row(rows[1].symbols[2], "←", was, [], Words(precise(new), "written")))
+    return rows
 
 
-def _row(line: Line, written: tuple[int, int], own_pair: bool = False) -> Row:
+def _row(line: Line, gist: Gist, current: bool) -> Row:
     def role(term: Term) -> Role:
-        is_own = term.entry == written and (line.stores or term.symbol.endswith("(S,A)"))
-        return "written" if is_own else "read" if term.entry else "plain"
+        if not term.entry:
+            return "plain"
+        return "read" if line is gist.target or term.entry != gist.written else "written"
 
     def symbol(term: Term) -> Words:
-        text = term.symbol.replace("z(s,a)", "z").replace("(s,a)", "(S,A)")
-        return Words(text if own_pair else term.symbol, role(term))
+        text = term.symbol.replace("z(s,a)", "z")
+        return Words(
+            text.replace("(s,a)", "(S,A)").replace("(s)", "(S)") if current else text, role(term)
+        )
 
     symbols, numbers = [], []
     for place, part in enumerate(line.formula):
@@ -68,8 +108,9 @@ def _row(line: Line, written: tuple[int, int], own_pair: bool = False) -> Row:
             symbols.append(Words(part))
             numbers.append(Words(part.replace("·", " × ")))
         else:
-            number = precise(part.value)
+            number, leads = precise(part.value), not place or line.formula[place - 1] == "("
             symbols.append(symbol(part))
-            numbers.append(Words(f"({number})" if place and part.value < 0 else number, role(part)))
+            numbers.append(Words(number if leads or part.value >= 0 else f"({number})", role(part)))
     result = Words(precise(line.result.value), role(line.result))
-    return Row(symbol(line.result), "←" if line.stores else "=", symbols, numbers, result)
+    sign = "←" if line.stores else "="
+    return Row(symbol(line.result), sign, symbols, numbers if len(numbers) > 1 else [], result)

@@ -31,5 +31,5 @@ class Chunker:
             if size == self._size or took > self._seconds:
                 self._size = max(1, int(size * min(4, self._seconds / max(took, 1e-9))))
             yield run.step - first
-            if run.diverged:
+            if run.stopped:
                 return

@@ -4,6 +4,7 @@ The rule that the loop compiled runs once more, uncompiled, on a copy of the age
 notes the operands and the result of each assignment. So what is shown is what was computed.
 """
 
+import re
 import sys
 from contextlib import suppress
 from copy import deepcopy
@@ -14,11 +15,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.kernels import RULE_CODE
-from tdtui.core.types import Agent, Params, Step
+from tdtui.core.types import Agent, Floats, Params, Step
 from tdtui.methods.method import Method
 from tdtui.training.notation import Operand, Statement, statements_of
 
-_MOST_LINES = 1500
+_USUAL_PATIENCE = 2000
+
+
+class Entry(NamedTuple):
+    """A place in a table of values. With no action, it stands for all of a state's."""
+
+    table: str
+    s: int
+    a: int | None = None
 
 
 class Term(NamedTuple):
@@ -26,8 +35,7 @@ class Term(NamedTuple):
 
     symbol: str
     value: float
-    entry: tuple[int, ...] = ()
-    """Where in a table of values it stands: a state and an action, or a whole state."""
+    entry: Entry | None
 
 
 class Line(NamedTuple):
@@ -41,22 +49,24 @@ class Line(NamedTuple):
 @dataclass(frozen=True)
 class Explanation:
     lines: list[Line]
-    complete: bool
-    """False if the update was too long to follow to its end."""
-    after: Agent[Any]
+    after: Agent[Any] | None
+    """None if the update was too long to follow to its end."""
 
 
-def explain(method: Method, before: Agent[Any], t: Step, p: Params) -> Explanation:
-    agent = deepcopy(before)
-    tracer, previous, complete = _Tracer(agent), sys.gettrace(), False
+def explain(
+    method: Method, before: Agent[Any], t: Step, p: Params, patience: float = _USUAL_PATIENCE
+) -> Explanation:
+    """Follow an update for at most `patience` lines and calls."""
+    agent, after = deepcopy(before), None
+    tracer, previous = _Tracer(method.all_tables(agent), patience), sys.gettrace()
     with np.errstate(all="ignore"), suppress(_TooLong):
         sys.settrace(tracer.enter)
         try:
             method.rule(agent, t, p)
-            complete = True
+            after = agent
         finally:
             sys.settrace(previous)
-    return Explanation(tracer.lines, complete, agent)
+    return Explanation(tracer.lines, after)
 
 
 class _TooLong(Exception):
@@ -64,12 +74,15 @@ class _TooLong(Exception):
 
 
 class _Tracer:
-    def __init__(self, agent: Agent[Any]) -> None:
+    def __init__(self, tables: dict[str, Floats], patience: float) -> None:
         self.lines: list[Line] = []
-        self._values = agent.Q
+        self._names = {id(table): name for name, table in tables.items()}
+        self._patience = patience
         self._running: tuple[Statement, tuple[Term | str, ...]] | None = None
 
     def enter(self, frame: FrameType, event: str, argument: object) -> Any:
+        if frame.f_globals["__name__"].startswith("tdtui.methods"):
+            self._spend()
         return self._follow if frame.f_code in RULE_CODE else None
 
     def _follow(self, frame: FrameType, event: str, argument: object) -> Any:
@@ -79,14 +92,26 @@ class _Tracer:
             result = self._term(statement.result, frame)
             if isinstance(result.value, float):
                 self.lines.append(Line(result, formula, statement.stores))
-            if len(self.lines) >= _MOST_LINES:
-                raise _TooLong
+            self._spend()
         if upcoming and not self._running:
             parts = (p if isinstance(p, str) else self._term(p, frame) for p in upcoming.formula)
             self._running = upcoming, tuple(parts)
         return self._follow
 
+    def _spend(self) -> None:
+        self._patience -= 1
+        if self._patience < 0:
+            raise _TooLong
+
     def _term(self, operand: Operand, frame: FrameType) -> Term:
-        value, *place = eval(operand.code, frame.f_globals, frame.f_locals)
-        in_values = bool(place) and place[0] is self._values
-        return Term(operand.symbol, value, tuple(map(int, place[1:])) if in_values else ())
+        variables = frame.f_locals
+        value, *place = eval(operand.code, frame.f_globals, variables)
+        # A table goes by its own name, whichever variable holds it.
+        symbol = operand.symbol
+        for variable in operand.variables:
+            if (name := self._names.get(id(variables.get(variable)), variable)) != variable:
+                symbol = re.sub(rf"\b{variable}\b", name, symbol)
+        table = self._names.get(id(place[0])) if place else None
+        if table == "V":
+            symbol = re.sub(r"(V\([^,]*),[^)]*", r"\1", symbol)
+        return Term(symbol, value, Entry(table, *map(int, place[1:])) if table else None)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from tdtui.core.rng import word
-from tdtui.core.types import Agent, Flags, Params, Records, Step
+from tdtui.core.types import NO_ACTION, Agent, Params, Records, Step
 from tdtui.methods.method import Credit, Method
 from tdtui.training.chunks import Chunker
-from tdtui.training.explanation import Explanation, explain
+from tdtui.training.explanation import Entry, Explanation, explain
 from tdtui.training.history import Curve
-from tdtui.training.loop import NEVER, for_pair
+from tdtui.training.plan import NEVER, for_pair
 from tdtui.training.run import TRAIL, Run
 from tdtui.training.setup import Setup
 
@@ -37,13 +37,16 @@ class Update:
         return explain(self.method, self.before, self.t, self.p)
 
     @cached_property
-    def credit(self) -> list[Credit]:
-        return self.method.credit(self.before, self.t, self.p) if self.method.credit else []
+    def credits(self) -> list[Credit]:
+        listing = self.method.credits
+        return listing.of(self.before, self.after, self.t, self.p) if listing else []
 
-    @cached_property
-    def changed(self) -> Flags:
-        changed: Flags = self.before.Q != self.after.Q
-        return changed
+    def others_changed(self, entry: Entry) -> int:
+        """Count the entries that changed, besides this one, in its table."""
+        old, new = (
+            self.method.all_tables(agent)[entry.table] for agent in (self.before, self.after)
+        )
+        return int(np.count_nonzero(old != new) - (old[entry.s, entry.a] != new[entry.s, entry.a]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +56,7 @@ class Frame:
     episode: int
     state: int
     agent: Agent[Any]
+    params: Params
     scheduled: dict[str, float]
     """Where the schedules of α and ε stand."""
     trail: Records
@@ -75,6 +79,8 @@ class Watcher:
         self._update: Update | None = None
 
     def change(self, setup: Setup) -> None:
+        if setup.method is not self.run.setup.method:
+            self._update = None
         self.run.change(setup)
         self._chunker = Chunker(_CHUNK_SECONDS)
 
@@ -90,7 +96,7 @@ class Watcher:
             ):
                 if enough():
                     break
-            if run.diverged or run.episode >= until_episode:
+            if run.stopped or run.episode >= until_episode:
                 # The step just taken turned out to be the last. Come up to it again, to watch it.
                 last = run.step
                 run.restore(start)
@@ -105,6 +111,7 @@ class Watcher:
             run.episode,
             int(run.at["state"]),
             self._update.after if self._update else deepcopy(run.agent),
+            run.params,
             run.scheduled,
             run.logged(TRAIL),
             run.curve(),
@@ -118,9 +125,11 @@ class Watcher:
             luck = word(run.at["key"], run.step)
         run.advance(1, logged=1)
         _, _, s, a, r, s2, a2, terminated, truncated, _ = run.logged(1)[0].item()
-        before.visits[s, a] += 1  # The loop counts a visit before the rule runs.
-        # No A′ is logged at a terminal state. Any will do, for the discount is 0.
+        before.visits[s, a] += not run.setup.plans  # The loop counts a visit before the rule runs.
+        # No A′ is logged at a terminal state. Any that it offers will do, for the discount is 0.
         discount, done = 0.0 if terminated else p.gamma, bool(terminated or truncated)
-        t = Step(s, a, r, s2, max(a2, 0), discount, done, luck)
+        t = Step(
+            s, a, r, s2, a2 if a2 != NO_ACTION else int(before.Q[s2].argmax()), discount, done, luck
+        )
         p = for_pair(p, before, s, a)
         self._update = Update(run.setup.method, before, deepcopy(run.agent), t, p, bool(terminated))

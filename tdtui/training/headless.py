@@ -6,7 +6,7 @@ from typing import TextIO
 from tdtui.core.errors import BadInput
 from tdtui.core.types import NO_ACTION, Records
 from tdtui.training.chunks import Chunker
-from tdtui.training.loop import NEVER, TAKEN
+from tdtui.training.plan import NEVER, TAKEN
 from tdtui.training.run import Run
 from tdtui.training.setup import Setup
 
@@ -25,7 +25,7 @@ class Training:
         table = setup.world.table
         if steps is not None and episodes is not None:
             raise BadInput("give --steps or --episodes, not both")
-        if episodes and not (table.can_end or setup.settings.max_steps):
+        if episodes and not setup.has_episodes:
             raise BadInput(f"no episode of {setup.world.name} can end; use --steps or --max-steps")
         if steps is None and episodes is None:
             pairs = table.n_states * table.n_actions

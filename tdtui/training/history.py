@@ -1,13 +1,17 @@
 """The episodes of a run, in a fixed amount of memory however many there are."""
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
 from tdtui.core.kernels import kernel
+from tdtui.core.numbers import abbreviated
 from tdtui.core.types import Floats, Ints, Records
 
+LAP = 100
+"""A world that never ends has its reward per step recorded in laps of this many steps."""
 RECENT = 1024
 """This many of the latest episodes are kept one by one."""
 
@@ -46,15 +50,27 @@ def record_episode(history: History, episode: int, reward: float, end: int) -> N
     summed["end"] = end
 
 
+class Measure(Enum):
+    """What a curve shows: its name, what it is counted in, and how many of those make a point."""
+
+    RETURN = "return", "episodes", 1
+    LENGTH = "episode length", "episodes", 1
+    REWARD_RATE = "reward per step", "steps", LAP
+    START_VALUE = "V(start)", "sweeps", 1
+
+    def __init__(self, label: str, unit: str, units_a_point: int) -> None:
+        self.label, self.unit, self.units_a_point = label, unit, units_a_point
+
+
 @dataclass(frozen=True)
 class Curve:
-    """Running totals of reward and steps, at increasing counts of finished episodes from 0."""
+    """Running totals of what is measured, at increasing counts of finished episodes from 0."""
 
     episodes: Ints
-    reward: Floats
-    steps: Ints
+    totals: Floats
     latest: Floats
-    """The returns of the latest episodes, oldest first."""
+    """The values of the latest episodes, oldest first."""
+    measure: Measure
 
     @property
     def count(self) -> int:
@@ -63,12 +79,21 @@ class Curve:
     @property
     def window(self) -> int:
         """How many episodes a smoothed value spans."""
+        if self.measure is Measure.START_VALUE:
+            return 1
         return max((n for n in _WINDOWS if n <= self.count / 5), default=1)
 
     @property
     def current(self) -> float | None:
         """The mean of the last `window` returns."""
         return float(self.latest[-self.window :].mean()) if self.count else None
+
+    @property
+    def span(self) -> str:
+        """What `current` is the mean of."""
+        if self.measure is Measure.REWARD_RATE:
+            return f"last {abbreviated(self.window * LAP)} steps"
+        return f"mean of {self.window:,}" if self.window > 1 else "latest"
 
     @property
     def logarithmic(self) -> bool:
@@ -85,15 +110,21 @@ class Curve:
             ends = edges[1:]
             spans = np.minimum(self.window, np.ceil(ends / 2))
             starts = np.minimum(edges[:-1], ends - spans)
-        gained = np.diff(np.interp([starts, ends], self.episodes, self.reward), axis=0)[0]
+        gained = np.diff(np.interp([starts, ends], self.episodes, self.totals), axis=0)[0]
         return ends, gained / (ends - starts)
 
 
-def curve_of(history: History, episodes: int) -> Curve:
+def curve_of(history: History, episodes: int, measure: Measure, first_step: int) -> Curve:
     """Return a copy of what is known of the first `episodes` episodes."""
     bins = history.bins[: bin_of(episodes - 1) + 1 if episodes else 0]
     doubling, offset = np.divmod(np.arange(len(bins) + 1), _BINS_PER_DOUBLING)
     edges = ((_BINS_PER_DOUBLING + offset) << doubling) - _BINS_PER_DOUBLING
-    latest = history.recent["reward"][np.arange(max(0, episodes - RECENT), episodes) % RECENT]
-    totals = np.append(0.0, bins["reward"].cumsum())
-    return Curve(edges.clip(max=episodes), totals, np.append(0, bins["end"]), latest)
+    recent = history.recent[np.arange(max(0, episodes - RECENT), episodes) % RECENT]
+    totals, latest = np.append(0.0, bins["reward"].cumsum()), recent["reward"]
+    if measure is Measure.LENGTH:
+        totals, latest = (
+            np.append(first_step, bins["end"]),
+            np.diff(recent["end"], prepend=first_step),
+        )
+        totals, latest = totals.astype(float), latest[episodes > RECENT :].astype(float)
+    return Curve(edges.clip(max=episodes), totals, latest, measure)

@@ -1,6 +1,7 @@
 """A rule's source code, read as mathematics: `t.discount * Q[t.s2, t.a2]` is γ·Q(S′,A′)."""
 
 import ast
+import builtins
 import inspect
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,7 @@ from tdtui.core.kernels import NOTATION
 _SYMBOLS = {
     "t.s": "S", "t.a": "A", "t.r": "R", "t.s2": "S′", "t.a2": "A′", "discount": "γ",
     "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "lam": "λ", "pi": "π", "rho": "ρ",
-    "sigma": "σ",
+    "sigma": "σ", "s2": "s′", "a2": "a′", "R_bar": "avg R",
 }  # fmt: skip
 _OPERATORS: dict[type[ast.AST], tuple[str, int]] = {
     ast.Add: (" + ", 1), ast.Sub: (" − ", 1), ast.Mult: ("·", 2), ast.Div: ("/", 2),
@@ -26,6 +27,7 @@ class Operand(NamedTuple):
     symbol: str
     code: CodeType
     """Evaluates to its value, then the table that it reads and the indices, if it reads one."""
+    variables: frozenset[str]
 
 
 class Statement(NamedTuple):
@@ -41,7 +43,7 @@ class Statement(NamedTuple):
 def statements_of(code: CodeType) -> Mapping[int, Statement]:
     """Return the assignments in a function, by the numbers of the lines that they span."""
     lines, first = inspect.getsourcelines(code)
-    names = vars(inspect.getmodule(code))
+    names = vars(builtins) | vars(inspect.getmodule(code))
     found: dict[int, Statement] = {}
     for node in ast.walk(ast.parse(textwrap.dedent("".join(lines)))):
         if isinstance(node, ast.AugAssign):
@@ -83,7 +85,8 @@ def _operand(node: ast.expr, names: Mapping[str, Any]) -> Operand:
     elif isinstance(node, ast.Call):
         parts += node.args[:2]
     source = "".join(f"({ast.unparse(part)})," for part in parts)
-    return Operand(_symbol(node, names), compile(source, "<rule>", "eval"))
+    variables = frozenset(part.id for part in ast.walk(node) if isinstance(part, ast.Name))
+    return Operand(_symbol(node, names), compile(source, "<rule>", "eval"), variables)
 
 
 def _indices(node: ast.Subscript) -> list[ast.expr]:

@@ -1,27 +1,26 @@
 """A run: one agent learning in one world. All of its state is in arrays."""
 
-import sys
 from collections.abc import Callable
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.policies import POLICY_NAMES
 from tdtui.core.rng import key_for, low, word
-from tdtui.core.schedules import VISITS
-from tdtui.core.types import NO_ACTION, Agent, Params, Records
-from tdtui.training.history import Curve, History, curve_of, new_history
-from tdtui.training.loop import (
+from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Params, Records
+from tdtui.methods.planning import dynamics_of
+from tdtui.training.history import LAP, Curve, History, Measure, curve_of, new_history
+from tdtui.training.loop import compiled_loop
+from tdtui.training.plan import (
     DIVERGED,
     NEVER,
     POSITION,
+    SETTLED,
     TAKEN,
-    Plan,
     Stretch,
     Timed,
-    compiled_loop,
     params_at,
+    plan_for,
     value_at,
 )
 from tdtui.training.setup import Setup
@@ -42,24 +41,24 @@ class Checkpoint(NamedTuple):
 
 class Run:
     def __init__(self, setup: Setup, log_size: int = TRAIL) -> None:
-        table, settings = setup.world.table, setup.settings
-        Q = np.full((table.n_states, table.n_actions), settings.initial_q)
+        world, settings, table = setup.world, setup.settings, setup.world.table
+        Q = np.where(table.offered, settings.initial_q, UNAVAILABLE)
         Q[table.terminal] = 0
         self.setup = setup
-        self.agent = Agent(Q, np.zeros(Q.shape, np.int64), setup.method.new_memory(Q))
+        memory = setup.method.new_memory(Q, world, settings)
+        self.agent = Agent(Q, np.zeros(Q.shape, np.int64), memory)
         self.history = new_history()
-        self.diverged = False
-        self._scale = max(table.largest_reward, abs(settings.initial_q), 1.0)
+        self.diverged = self.settled = False
+        bound = _DIVERGENCE_FACTOR * max(table.largest_reward, abs(settings.initial_q), 1.0)
+        schedules = Timed(settings.alpha, 0, 0), Timed(settings.epsilon, 0, 0)
+        self.plan = plan_for(settings, *schedules, bound)
         self._log = np.full(log_size, -1).astype(TAKEN)
         self._sampler = sampler_for(table)
         self._position = np.zeros(1, POSITION)
-        self.at = self._position[0]
-        self.at["key"], self.at["action"] = key_for(settings.seed), NO_ACTION
-        with np.errstate(over="ignore"):
-            first_draw = low(word(self.at["key"], 2**64 - 1))
-        self.at["state"] = draw_start(self._sampler.starts, first_draw)
-        self.plan = self._make_plan(Timed(settings.alpha, 0, 0), Timed(settings.epsilon, 0, 0))
         self._loop: Callable[..., int] | None = None
+        self.at = self._position[0]
+        self.at["key"] = key_for(settings.seed)
+        self._begin_episode()
 
     @property
     def step(self) -> int:
@@ -70,6 +69,11 @@ class Run:
     def episode(self) -> int:
         """The number of episodes finished."""
         return int(self.at["episode"])
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the last step gave a reason not to go on."""
+        return self.diverged or self.settled
 
     @property
     def params(self) -> Params:
@@ -84,36 +88,45 @@ class Run:
     def prepare(self, on_compile: Callable[[], None] = lambda: None) -> Callable[..., int]:
         """Load or compile the loop, so that `advance` does nothing but learn."""
         if self._loop is None:
-            arguments = self._arguments(Stretch(0, 0, 0))
-            self._loop = compiled_loop(self.setup.method, arguments, on_compile)
+            self._loop = compiled_loop(self.setup, self._arguments(Stretch(0, 0, 0)), on_compile)
         return self._loop
 
     def advance(self, steps: int, until_episode: int = NEVER, logged: int = 0) -> None:
         """Take `steps` steps, the last `logged` of them into the log.
 
-        It stops sooner if `until_episode` episodes are finished, or if a value diverges.
+        It stops sooner if `until_episode` episodes are finished, or values diverge or settle.
         """
         until_step = min(self.step + steps, NEVER)
         stretch = Stretch(until_step, until_episode, until_step - logged)
-        self.diverged = self.prepare()(*self._arguments(stretch)) == DIVERGED
+        status = self.prepare()(*self._arguments(stretch))
+        self.diverged, self.settled = status == DIVERGED, status == SETTLED
 
     def change(self, setup: Setup) -> None:
-        """Go on with other settings or another method. Q and the agent's place are kept."""
+        """Go on with other settings or another method, keeping Q."""
         old, self.setup = self.setup, setup
-        if setup.method is not old.method:
-            self.agent = self.agent._replace(memory=setup.method.new_memory(self.agent.Q))
-            if not setup.method.looks_ahead:
-                self.at["action"] = NO_ACTION
         if setup.world is not old.world:
             self._sampler = sampler_for(setup.world.table)
+        if setup.method is not old.method:
+            self._swap_memory(old)
+        elif setup.world is not old.world and setup.plans:
+            memory = self.agent.memory._replace(world=dynamics_of(setup.world))
+            self.agent = self.agent._replace(memory=memory)
+        if setup.plans != old.plans:
+            # Sweeps and episodes have nothing in common, so the curve and its count start again.
+            self.history, self._log["step"] = new_history(), -1
+            self.at["episode"], self.at["curve_start"] = 0, self.step
+        if setup.plans != old.plans or (setup.plans and setup.world is not old.world):
+            self._begin_episode()
         alpha, epsilon = (
-            timed if timed.schedule == schedule else Timed(schedule, self.step, self.episode)
+            timed
+            if timed.schedule == schedule and setup.plans == old.plans
+            else Timed(schedule, self.step, self.episode)
             for timed, schedule in (
                 (self.plan.alpha, setup.settings.alpha),
                 (self.plan.epsilon, setup.settings.epsilon),
             )
         )
-        self.plan = self._make_plan(alpha, epsilon)
+        self.plan = plan_for(setup.settings, alpha, epsilon, self.plan.bound)
         self._loop = None
 
     def checkpoint(self) -> Checkpoint:
@@ -131,7 +144,9 @@ class Run:
         return rows[missing[-1] + 1 :] if missing.size else rows
 
     def curve(self) -> Curve:
-        return curve_of(self.history, self.episode)
+        first, measure = int(self.at["curve_start"]), self.setup.measure
+        points = self.step // LAP - first // LAP if measure is Measure.REWARD_RATE else self.episode
+        return curve_of(self.history, points, measure, first)
 
     def _arguments(self, stretch: Stretch) -> tuple[Any, ...]:
         return (
@@ -144,24 +159,22 @@ class Run:
             stretch,
         )
 
-    def _make_plan(self, alpha: Timed, epsilon: Timed) -> Plan:
-        settings = self.setup.settings
-        target = settings.policy if settings.target == "behaviour" else settings.target
-        fixed = (
-            settings.alpha.start if settings.alpha.kind == VISITS else 0.0,
-            settings.gamma,
-            settings.lam,
-            settings.trace == "replacing",
-            # A trace that has faded to exactly 0 must go even when nothing else is cut off.
-            max(settings.trace_cutoff, sys.float_info.min),
+    def _begin_episode(self) -> None:
+        with np.errstate(over="ignore"):
+            draw = low(word(self.at["key"], 2**64 - 1 - self.step))
+        first = (
+            self._sampler.states[0] if self.setup.plans else draw_start(self._sampler.starts, draw)
         )
-        return Plan(
-            alpha,
-            epsilon,
-            POLICY_NAMES.index(settings.policy),
-            POLICY_NAMES.index(target),
-            settings.temperature,
-            settings.max_steps or NEVER,
-            _DIVERGENCE_FACTOR * self._scale,
-            fixed,
-        )
+        self.at["episode_start"], self.at["reward"] = self.step, 0
+        self.at["state"], self.at["action"] = first, NO_ACTION
+
+    def _swap_memory(self, old: Setup) -> None:
+        setup, method = self.setup, self.setup.method
+        memory = method.new_memory(self.agent.Q, setup.world, setup.settings)
+        if setup.predicts and old.predicts:
+            memory = memory._replace(V=self.agent.memory.V, visits=self.agent.memory.visits)
+        self.agent = self.agent._replace(memory=memory)
+        if not method.looks_ahead:
+            self.at["action"] = NO_ACTION
+        if setup.plans and old.plans:
+            self._begin_episode()

@@ -3,12 +3,20 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from tdtui.core.errors import BadInput
+from tdtui.core.errors import BadInput, unknown
 from tdtui.core.settings import SETTINGS, Settings, Values
-from tdtui.methods.method import Method
+from tdtui.methods.method import Method, Task
+from tdtui.methods.registry import DEFAULT_METHOD, METHODS, parse_method
+from tdtui.training.history import Measure
 from tdtui.worlds.world import World
 
-_COMMON = ("alpha", "gamma", "policy", "max-steps", "initial-q", "seed")
+_FOR_EXPERIENCE = ("policy", "max-steps", "initial-q", "seed")
+_OF_THE_TASK = {
+    Task.CONTROL: ("gamma", *_FOR_EXPERIENCE),
+    Task.PREDICTION: ("gamma", *_FOR_EXPERIENCE),
+    Task.AVERAGE_REWARD: _FOR_EXPERIENCE,
+    Task.PLANNING: ("gamma", "initial-q"),
+}
 _OF_THE_WORLD = ("slip", "max-steps")
 
 
@@ -24,15 +32,18 @@ class Setup:
     def settings(self) -> Settings:
         """What the user chose, and for the rest the most specific default."""
         world, method = self.world, self.method
-        for_the_pair = world.defaults_by_method.get(method.name, {})
-        return Settings(slip=world.slip).with_values(
-            {**world.defaults, **method.defaults, **for_the_pair, **self.chosen}
+        settings = Settings(slip=world.slip)
+        for_the_pair = (
+            world.defaults_by_method.get(key, {}) for key in (method.family, method.name)
         )
+        for layer in (world.defaults, method.defaults, *for_the_pair, self.chosen):
+            settings = settings.with_values(layer)
+        return settings
 
     @cached_property
     def in_use(self) -> tuple[str, ...]:
         """The names of the settings that make a difference to this run."""
-        used = {*_COMMON, *self.method.settings}
+        used = {*_OF_THE_TASK[self.method.task], *self.method.settings}
         policies = {self.settings[name] for name in ("policy", "target") if name in used}
         if "epsilon-greedy" in policies:
             used.add("epsilon")
@@ -40,11 +51,46 @@ class Setup:
             used.add("temperature")
         if self.world.with_slip:
             used.add("slip")
+        if self.settings.lam == 0:
+            used -= {"trace", "trace-cutoff"}
         return tuple(name for name in SETTINGS if name in used)
+
+    @property
+    def plans(self) -> bool:
+        return self.method.task is Task.PLANNING
+
+    @property
+    def predicts(self) -> bool:
+        return self.method.task is Task.PREDICTION
+
+    @property
+    def has_episodes(self) -> bool:
+        return self.plans or self.world.table.can_end or self.settings.max_steps > 0
+
+    @cached_property
+    def measure(self) -> Measure:
+        """What the curve shows. Where every episode must pay the same, its length tells more."""
+        if self.plans or self.world.continuing:
+            return Measure.START_VALUE if self.plans else Measure.REWARD_RATE
+        fixed = not self.settings.max_steps and self.world.table.pays_the_same
+        return Measure.LENGTH if fixed else Measure.RETURN
+
+    @property
+    def warning(self) -> str | None:
+        """What to say before training, if little or nothing will be learnt."""
+        caveats, method = self.world.caveats, self.method
+        return self.world.warning or caveats.get(method.name) or caveats.get(method.family)
 
     def describe_swap(self, old: "Setup") -> str:
         """Say what carried over from `old`, and which settings moved to this method's defaults."""
-        dropped = "; the traces are cleared" if old.method.credit else ""
+        if self.method is old.method:
+            return ""
+        if self.predicts and old.predicts:
+            fates = ["V carries over"]
+        else:
+            fates = ["Q carries over", self.method.on_arrival, old.method.on_leaving]
+        if self.plans != old.plans:
+            fates.append("the curve starts again")
         moved = [
             f"{SETTINGS[name].symbol} {self.settings.show(name)}"
             for name in self.in_use
@@ -52,25 +98,50 @@ class Setup:
             if self.settings[name] != old.settings[name]
         ]
         defaults = f" Its defaults here: {', '.join(moved)}." if moved else ""
-        return f"{self.method.title} goes on with the same Q{dropped}.{defaults}"
+        return f"{self.method.title}: {'; '.join(filter(None, fates))}.{defaults}"
 
     def with_values(self, values: Values) -> "Setup":
-        return set_up(self.world, self.method, {**self.chosen, **values})
+        return self.with_method(self.method, values)
 
-    def with_method(self, method: Method) -> "Setup":
-        return set_up(self.world, method, self.chosen)
+    def with_method(self, method: Method, values: Values | None = None) -> "Setup":
+        return set_up(self.world, method, {**self.chosen, **(values or {})})
 
     def with_world(self, world: World) -> "Setup":
-        """Move to another world, which brings its own slip and step limit."""
+        """Move to another world. It brings its slip and step limit, and its method if need be."""
         kept = {name: value for name, value in self.chosen.items() if name not in _OF_THE_WORLD}
-        return set_up(world, self.method, kept)
+        try:
+            return set_up(world, self.method, kept)
+        except BadInput:
+            return set_up(world, None, kept)
 
 
-def set_up(world: World, method: Method, chosen: Values) -> Setup:
-    """Return the set-up, or raise BadInput if its parts do not go together."""
-    if chosen.get("slip", world.slip) != world.slip:
-        if world.with_slip is None:
-            hint = "for Gymnasium's cliff, use --env-arg is_slippery=true"
-            raise BadInput(f"slip can be set on maps and lakes, not on {world.name}; {hint}")
-        world = replace(world.with_slip(chosen["slip"]), slip=chosen["slip"])
-    return Setup(world, method, chosen)
+def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
+    """Return the set-up, or raise BadInput if its parts do not go together.
+
+    With no method, it takes the one that the world is there to show.
+    """
+    if method is None:
+        method, own = parse_method(world.method or DEFAULT_METHOD)
+        chosen = {**own, **chosen}
+    names = dict.fromkeys([*METHODS, *(method.family for method in METHODS.values())])
+    for name in (*world.defaults_by_method, *world.caveats):
+        if name not in names:
+            raise BadInput(f"{world.name}: {unknown('method', name, names)}")
+    setup = Setup(with_slip(world, chosen.get("slip", world.slip)), method, chosen)
+    reason = method.refusal(setup.world, setup.settings)
+    if world.continuing and "gamma" in setup.in_use and setup.settings.gamma == 1:
+        reason = f"{world.name} never ends, so gamma must be below 1; or use differential-sarsa"
+    if reason:
+        raise BadInput(f"{method.title} cannot run: {reason}")
+    return setup
+
+
+def with_slip(world: World, slip: float) -> World:
+    """Return the world with another chance of slipping, and all else as it was."""
+    if slip == world.slip:
+        return world
+    if world.with_slip is None:
+        hint = "Gymnasium's cliff takes --env-arg is_slippery=true, and Taxi is_rainy=true"
+        raise BadInput(f"slip can be set on maps and lakes, not on {world.name}; {hint}")
+    rebuilt = world.with_slip(slip)
+    return replace(world, table=rebuilt.table, layout=rebuilt.layout, slip=slip)

@@ -1,10 +1,12 @@
 """Where each panel goes, given the size of the terminal and the shape of the world."""
 
+from operator import ge
 from typing import NamedTuple
 
-from tdtui.ui.cells import Detail, cell_shape
+from tdtui.ui.cells import Detail, cell_shape, margins
 from tdtui.ui.panels.traces import least_width
-from tdtui.ui.panels.world import tile_size
+from tdtui.ui.panels.world import least_size
+from tdtui.ui.scenes.grid import tile_size
 from tdtui.worlds.layout import Layout
 
 SMALLEST = 60, 18
@@ -29,7 +31,9 @@ def arrange(layout: Layout, width: int, height: int) -> dict[str, Box]:
         "footer": Box(0, height - 1, width, 1),
     }
     area = Box(0, 2, width, top - 2)
-    plans = _in_a_row(layout, area), _with_a_side_column(layout, area), _stacked(layout, area)
+    plans = (
+        plan(layout, area) for plan in (_in_a_row, _with_a_side_column, _traces_below, _stacked)
+    )
     return bars | lower | max(filter(None, plans), key=lambda plan: _merit(layout, plan))
 
 
@@ -55,10 +59,11 @@ def _merit(layout: Layout, plan: dict[str, Box]) -> tuple[int, ...]:
     heatmap, world = plan["heatmap"], plan["world"]
     rows, columns = layout.shape
     cell = cell_shape(layout, heatmap.width - 1, heatmap.height - 2)
-    whole_world = world.width - 2 >= 2 * columns and world.height - 2 >= rows
+    whole_world = all(map(ge, world[2:], least_size(layout)))
     if cell.detail == Detail.PIXEL:
         return 0, 0, min((heatmap.width - 2) * rows, 2 * (heatmap.height - 2) * columns)
-    return cell.detail, whole_world, min(cell.height, 5), min(cell.width, 10)
+    roomy_traces = plan["traces"].height >= (5 if plan["traces"].width > 40 else 6)
+    return whole_world + 1, roomy_traces, cell.detail, min(cell.height, 5), min(cell.width, 10)
 
 
 def _heatmap_width(layout: Layout, area: Box, least: int) -> int:
@@ -67,13 +72,13 @@ def _heatmap_width(layout: Layout, area: Box, least: int) -> int:
     cell = cell_shape(layout, room - 1, area.height - 2)
     if cell.detail == Detail.PIXEL:
         return min(room, max(40, 2 * area.height * layout.shape[1] // layout.shape[0] + 4))
-    return min(room, max(36, cell.width * layout.shape[1] + 3))
+    return min(room, max(36, cell.width * layout.shape[1] + margins(layout)[0] + 3))
 
 
 def _in_a_row(layout: Layout, area: Box) -> dict[str, Box]:
     x, y, width, height = area
     traces = least_width(layout)
-    world = max(18, min(2 * layout.shape[1] + 2, width // 4))
+    world = max(18, min(least_size(layout)[0], width // 3))
     heatmap = _heatmap_width(layout, area, world + traces)
     spare = width - heatmap - world - traces
     wanted = tile_size(layout, world + spare * 2 // 3 - 2, height - 2)[0] * layout.shape[1] + 4
@@ -89,10 +94,11 @@ def _in_a_row(layout: Layout, area: Box) -> dict[str, Box]:
 
 def _with_a_side_column(layout: Layout, area: Box) -> dict[str, Box]:
     x, y, width, height = area
-    least = max(least_width(layout), min(2 * layout.shape[1] + 2, width // 3))
+    least = max(least_width(layout), min(least_size(layout)[0], width // 3))
     side = min(width - _heatmap_width(layout, area, least), max(least, width // 3))
     tile_height = tile_size(layout, side - 2, height // 2)[1]
-    world = max(3, min(layout.shape[0] * tile_height + 2, height - 6, height * 2 // 3))
+    world = least_size(layout)[1] + layout.shape[0] * (tile_height - 1) * layout.spatial
+    world = max(3, min(world, height - 4, height * 3 // 4))
     return {
         "world": Box(x, y, side, world),
         "traces": Box(x, y + world, side, height - world),
@@ -100,14 +106,26 @@ def _with_a_side_column(layout: Layout, area: Box) -> dict[str, Box]:
     }
 
 
+def _traces_below(layout: Layout, area: Box) -> dict[str, Box]:
+    x, y, width, height = area
+    side, traces = max(18, min(least_size(layout)[0], width // 3)), max(5, height // 4)
+    return {
+        "world": Box(x, y, side, height),
+        "heatmap": Box(x + side, y, width - side, height - traces),
+        "traces": Box(x + side, y + height - traces, width - side, traces),
+    }
+
+
 def _stacked(layout: Layout, area: Box) -> dict[str, Box] | None:
     x, y, width, height = area
-    below = max(7, layout.shape[0] + 2, height // 3)
+    below = max(7, least_size(layout)[1], height // 3)
     cell = cell_shape(layout, width - 1, height - below - 2)
     if cell.detail == Detail.PIXEL:
         return None
-    heatmap = max(layout.shape[0] * cell.height + 2, min(height - below, height // 2))
-    world = min(width - least_width(layout), max(width // 2, 2 * layout.shape[1] + 2))
+    heatmap = max(
+        layout.shape[0] * cell.height + margins(layout)[1] + 2, min(height - below, height // 2)
+    )
+    world = min(width - least_width(layout), max(width // 2, least_size(layout)[0]))
     return {
         "heatmap": Box(x, y, width, heatmap),
         "world": Box(x, y + heatmap, world, height - heatmap),

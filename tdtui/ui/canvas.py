@@ -82,13 +82,15 @@ class Canvas:
     def write_centred(self, y: int, *spans: Span) -> None:
         self.write(max(0, self.width - width_of(spans)) // 2, y, *spans)
 
-    def box(self, title: str) -> "Canvas":
+    def box(self, title: str, action: str | None = None) -> "Canvas":
         """Draw a titled border, and return the window inside it."""
         edge = self.width - 2
         self.write(0, 0, Span(f"╭{'─' * edge}╮", palette.BORDER))
         self.write(0, self.height - 1, Span(f"╰{'─' * edge}╯", palette.BORDER))
         self.cells[1:-1, [0, -1], :BG] = ord("│"), palette.BORDER
-        self.write(1, 0, Span(f" {shortened(title, edge - 2)} ", palette.ACCENT, bold=True))
+        self.write(
+            1, 0, Span(f" {shortened(title, edge - 2)} ", palette.ACCENT, None, True, action)
+        )
         return self.part(1, 1, edge, self.height - 2)
 
     def caption(self, *spans: Span) -> None:

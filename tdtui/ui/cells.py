@@ -5,12 +5,16 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from rich.cells import cell_len
 
 from tdtui.core.types import Ints
 from tdtui.worlds.layout import Action, Layout
 
 GAP = -1
 _SPARE_CORNERS = ((1, -1), (1, 1), (-1, -1), (-1, 1))
+
+Place = tuple[int, int]
+"""A column and a row within a cell."""
 
 
 class Detail(IntEnum):
@@ -34,15 +38,35 @@ class CellShape(NamedTuple):
     height: int = 1
 
 
+def margins(layout: Layout) -> tuple[int, int]:
+    """Return the columns and the rows that the labels of a layout take."""
+    return max(map(cell_len, layout.row_labels), default=-1) + 1, int(bool(layout.column_labels))
+
+
 def cell_shape(layout: Layout, width: int, height: int) -> CellShape:
     """Return the most detailed cell with which the whole map fits in this space."""
-    rows, columns = layout.shape
-    wide, high, n_actions = width // columns, height // rows, len(layout.actions)
+    (rows, columns), (left, top) = layout.shape, margins(layout)
+    return _largest_cell(layout, (width - left) // columns, (height - top) // rows)
+
+
+def zoom_levels(layout: Layout, width: int, height: int) -> list[CellShape]:
+    """Return the cell that shows the whole map, then ever closer ones that show a part of it."""
+    levels = [cell_shape(layout, width, height)]
+    numbers = 12 if layout.spatial else 6 * len(layout.actions)
+    for wide, high in ((2, 1), (numbers, 3)):
+        closer = _largest_cell(layout, min(wide, width - margins(layout)[0]), high)
+        if closer.detail > levels[-1].detail:
+            levels.append(closer)
+    return levels
+
+
+def _largest_cell(layout: Layout, wide: int, high: int) -> CellShape:
+    n_actions = len(layout.actions)
     if not layout.spatial:
-        if high >= 1 and wide > 5 * n_actions:
-            return CellShape(
-                Detail.NUMBERS, min(7, (wide - 1) // n_actions) * n_actions + 1, min(high, 3)
-            )
+        each = min(7, (wide - 1) // n_actions)
+        if high >= 2 and each >= 1:
+            detail = Detail.NUMBERS if each >= 4 else Detail.STRIP
+            return CellShape(detail, each * n_actions + 1, min(high, 3))
     elif high >= 3 and wide >= (9 if n_actions <= 4 else 12):
         high = min(high, max(3, (wide + 1) * 2 // 5), 7)
         return CellShape(Detail.NUMBERS, min(wide, 3 * high + 3, 20), high)
@@ -50,78 +74,82 @@ def cell_shape(layout: Layout, width: int, height: int) -> CellShape:
         high = min(high, 3)
         return CellShape(Detail.PATCHES, min(wide, 3 * high), high)
     if high >= 1 and wide > n_actions:
-        return CellShape(Detail.STRIP, min(2, (wide - 1) // n_actions) * n_actions + 1)
+        return CellShape(
+            Detail.STRIP, min(2, (wide - 1) // n_actions) * n_actions + 1, min(high, 2)
+        )
     if high >= 1 and wide >= 2:
-        return CellShape(Detail.ARROW, min(wide, 3))
+        return CellShape(Detail.ARROW, min(wide, 5), min(high, 1 + (wide > 2)))
     return CellShape(Detail.PIXEL)
 
 
-def zoom_levels(layout: Layout, width: int, height: int) -> list[CellShape]:
-    """Return the cell that shows the whole map, then ever closer ones that show a part of it."""
-    rows, columns = layout.shape
-    levels = [cell_shape(layout, width, height)]
-    numbers = 12 if layout.spatial else 6 * len(layout.actions)
-    for wide, high in ((2, 1), (numbers, 3)):
-        closer = cell_shape(layout, min(wide, width) * columns, high * rows)
-        if closer.detail > levels[-1].detail:
-            levels.append(closer)
-    return levels
-
-
 class Stencil(NamedTuple):
-    """The plan of one cell."""
+    """The plan of one cell. It has a patch for each action, or one for the whole state."""
 
     pixels: Ints
-    """The action shown by each half character, or GAP. Two rows of these make one of text."""
-    anchors: tuple[tuple[int, int], ...]
-    """The middle column and the row of each action's label."""
+    """The patch of each half character, or GAP. Two rows of these make one of text."""
+    labels: tuple[Place, ...]
+    """The middle of each patch's number."""
     label_width: int
-    centre: tuple[int, int] | None
-    """Where the greedy arrow goes, if it has a place of its own."""
-
-    @property
-    def gap_below(self) -> bool:
-        return bool(self.pixels[-1, 0] == GAP)
+    """0 if there is no room for numbers."""
+    arrows: tuple[Place, ...]
+    """Where each action's arrow goes when it is greedy. Those that share a place show a tie."""
 
 
 @cache
-def stencil(actions: tuple[Action, ...], shape: CellShape) -> Stencil:
-    if shape.detail == Detail.ARROW:
-        return Stencil(np.zeros((2, shape.width), np.int64), (), 0, ((shape.width - 1) // 2, 0))
+def stencil(actions: tuple[Action, ...], shape: CellShape, by_state: bool) -> Stencil:
     pixels = np.full((2 * shape.height, shape.width), GAP)
+    # Tall cells spend a row on a gap, placed so that there is a middle row.
+    depth = 2 * (shape.height - (shape.height > 3))
+    top = int(shape.height > 3 and shape.height % 2 == 1)
+    body = pixels[top : top + depth, : shape.width - (shape.detail > Detail.ARROW)]
+    lines = range(top, depth // 2)
+    if by_state:
+        return _one_patch(len(actions), pixels, body, lines)
     if shape.detail == Detail.STRIP or not any(action.move for action in actions):
-        return _side_by_side(len(actions), pixels)
-    return _compass(actions, pixels)
+        return _side_by_side(len(actions), pixels, body, lines)
+    return _compass(actions, pixels, body, lines, shape.detail == Detail.NUMBERS)
 
 
-def _side_by_side(n_actions: int, pixels: Ints) -> Stencil:
-    height, each = len(pixels) // 2, (pixels.shape[1] - 1) // n_actions
-    pixels[: 2 * height - (height > 1), :-1] = np.arange(n_actions).repeat(each)
-    anchors = tuple((a * each + each // 2, (height - 1) // 2) for a in range(n_actions))
-    return Stencil(pixels, anchors, each - 1, None)
+def _one_patch(n_actions: int, pixels: Ints, body: Ints, lines: range) -> Stencil:
+    body[:] = 0
+    width, middle = body.shape[1], lines[(len(lines) - 1) // 2]
+    if len(lines) > 1 and width >= 3:
+        arrow, label, room = (width // 2, middle + 1), (width // 2, middle), min(6, width)
+    elif width >= 4:
+        arrow, label, room = (width - 1, middle), ((width - 1) // 2, middle), min(6, width - 1)
+    else:
+        arrow, label, room = ((width - 1) // 2, middle), ((width - 1) // 2, middle), 0
+    return Stencil(pixels, (label,), room, (arrow,) * n_actions)
 
 
-def _compass(actions: tuple[Action, ...], pixels: Ints) -> Stencil:
+def _side_by_side(n_actions: int, pixels: Ints, body: Ints, lines: range) -> Stencil:
+    each = body.shape[1] // n_actions
+    body[:] = np.arange(n_actions).repeat(each)
+    middles = [a * each + each // 2 for a in range(n_actions)]
+    room = each - 1 if each >= 4 else 0
+    labels = tuple((x, lines[1 if room else (len(lines) - 1) // 2]) for x in middles)
+    return Stencil(pixels, labels, room, tuple((x, 0) for x in middles) if room else labels)
+
+
+def _compass(
+    actions: tuple[Action, ...], pixels: Ints, body: Ints, lines: range, numbers: bool
+) -> Stencil:
     """Give each half character to the action whose direction is nearest: triangles, for four."""
-    width, height = pixels.shape[1] - 1, len(pixels) // 2
-    # Cells of more than three rows spend one on a gap, placed so that there is a middle row.
-    depth = 2 * (height - (height > 3))
-    top = int(height > 3 and height % 2 == 1)
-    rows = depth // 2 - top
+    depth, width = body.shape
     spare = iter(_SPARE_CORNERS)
-    places = np.array([action.move or next(spare) for action in actions], float)
-    down, across = np.meshgrid(
-        (np.arange(depth) + 0.5) / depth * 2 - 1,
-        (np.arange(width) + 0.5) / width * 2 - 1,
-        indexing="ij",
+    directions = [action.move or next(spare) for action in actions]
+    down, across = np.indices(body.shape) * 2 + 1
+    down, across = down / depth - 1, across / width - 1
+    body[:] = np.argmin(
+        [np.hypot(down - 0.7 * y, across - 0.701 * x) for y, x in directions], axis=0
     )
-    distance = [np.hypot(down - 0.7 * dy, across - 0.701 * dx) for dy, dx in places]
-    pixels[top : top + depth, :width] = np.argmin(distance, axis=0)
-    centre = width // 2, top + rows // 2
-    label_width = max(3, min(6, (width - 3) // 2 if len(actions) <= 4 else (width - 2) // 3))
-    inset = max(label_width // 2, width // 6) if width >= 8 else 0
-    columns = {-1: inset, 0: centre[0], 1: width - 1 - inset + (inset > 0 and label_width % 2 == 0)}
-    lines = {-1: top, 0: centre[1], 1: top + rows - 1}
-    anchors = tuple((columns[int(dx)], lines[int(dy)]) for dy, dx in places)
-    crowded = rows < 3 or centre in anchors
-    return Stencil(pixels, anchors, label_width, None if crowded else centre)
+    room = max(3, min(6, (width - 3) // 2 if len(actions) <= 4 else (width - 2) // 3)) * numbers
+    inset = max(room // 2, width // 6) * numbers
+    columns = {-1: inset, 0: width // 2, 1: width - 1 - inset + (numbers and room % 2 == 0)}
+    rows = {-1: lines[0], 0: lines[len(lines) // 2], 1: lines[-1]}
+    labels = tuple((columns[x], rows[y]) for y, x in directions)
+    centre = columns[0], rows[0]
+    if numbers and centre in labels:  # Staying has the middle, so the arrow stands beside it.
+        centre = columns[0] - room // 2 - 1, rows[0]
+    arrows = labels if len(lines) < 3 or centre in labels else (centre,) * len(actions)
+    return Stencil(pixels, labels, room, arrows)

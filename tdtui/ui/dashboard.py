@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -18,6 +18,7 @@ from tdtui.ui import palette
 from tdtui.ui.arrangement import SMALLEST, Box, arrange
 from tdtui.ui.canvas import Canvas, Span
 from tdtui.ui.dialogs import Entry, Picker, Prompt
+from tdtui.ui.judge import Judge
 from tdtui.ui.keys import KEYS
 from tdtui.ui.panels import bars
 from tdtui.ui.panels.heatmap import Heatmap
@@ -28,6 +29,9 @@ from tdtui.ui.panels.world import draw_world
 from tdtui.ui.picture import Picture
 from tdtui.ui.trainer import Trainer
 from tdtui.worlds.catalogue import built_in_worlds, load_world
+
+if TYPE_CHECKING:
+    from tdtui.training.verdict import Verdict
 
 _BARS = ("status", "rules", "settings", "footer")
 _FASTEST_FOLLOWABLE = 10
@@ -40,19 +44,22 @@ class Dashboard(Screen[None]):
 
     def __init__(self, setup: Setup, paused: bool, speed: float | None) -> None:
         super().__init__()
-        self.trainer = Trainer(setup, paused, speed, self._paint_soon, self._warn)
+        self.trainer = Trainer(setup, paused, speed, self._on_frame, self._say)
+        self.judge = Judge(self._paint_soon)
         self.selected = setup.in_use[0]
-        self.message, self._trouble = setup.world.warning or "", True
+        self.message, self._trouble = setup.warning or "", True
         self._message_timer: Timer | None = None
         self._heatmap = Heatmap()
         self._painters: dict[str, Callable[[Canvas], None]] = {
             "status": lambda canvas: bars.draw_status(canvas, self.trainer),
             "rules": lambda canvas: bars.draw_rules(canvas, self.trainer),
             "world": lambda canvas: draw_world(canvas, self.trainer.frame),
-            "heatmap": lambda canvas: self._heatmap.draw(canvas, self.trainer.frame, self._slow),
+            "heatmap": lambda canvas: self._heatmap.draw(
+                canvas, self.trainer.frame, self._verdict, self._slow
+            ),
             "traces": lambda canvas: draw_traces(canvas, self.trainer.frame),
             "update": lambda canvas: draw_update(canvas, self.trainer.frame),
-            "returns": lambda canvas: draw_returns(canvas, self.trainer.frame),
+            "returns": lambda canvas: draw_returns(canvas, self.trainer.frame, self._verdict),
             "settings": lambda canvas: bars.draw_settings(canvas, self.trainer, self.selected),
             "footer": lambda canvas: bars.draw_footer(canvas, self.trainer),
         }
@@ -65,7 +72,12 @@ class Dashboard(Screen[None]):
 
     def on_mount(self) -> None:
         # The first frame goes out before the trainer's thread imports numba.
-        self.call_after_refresh(self.run_worker, self.trainer.work)
+        self.call_after_refresh(self.run_worker, self._work)
+
+    async def _work(self) -> None:
+        await self.trainer.prepare()
+        self._on_frame()
+        await asyncio.gather(self.trainer.work(), self.judge.work())
 
     def on_resize(self) -> None:
         self._paint()
@@ -79,6 +91,9 @@ class Dashboard(Screen[None]):
         self._say("")
 
     def action_finish_episode(self) -> None:
+        if not self.trainer.setup.has_episodes:
+            self._say("No episode of this world ends. Set a limit, or press space to run.")
+            return
         self.trainer.finish_episode()
         self._say("")
 
@@ -91,8 +106,15 @@ class Dashboard(Screen[None]):
         self._say("Restarted. The same seed and settings give the same run.")
 
     def action_zoom(self) -> None:
-        self._heatmap.zoom = (self._heatmap.zoom + 1) % self._heatmap.levels
-        self._say("" if self._heatmap.levels > 1 else "The heatmap already shows every number.")
+        self._heatmap.zoom = (self._heatmap.zoom + 1) % self._heatmap.zoom_levels
+        self._say(
+            "" if self._heatmap.zoom_levels > 1 else "The heatmap already shows every number."
+        )
+        self._paint()
+
+    def action_next_view(self) -> None:
+        self._heatmap.next_view(self.trainer.frame)
+        self._say("")
         self._paint()
 
     def action_select(self, direction: int) -> None:
@@ -110,7 +132,7 @@ class Dashboard(Screen[None]):
         try:
             await self._edit({self.selected: kind.nudge(value, direction)})
         except BadInput as error:
-            self._warn(str(error))
+            self._say(str(error), trouble=True)
 
     def action_type_setting(self) -> None:
         setting = SETTINGS[self.selected]
@@ -173,22 +195,21 @@ class Dashboard(Screen[None]):
     async def _swap_method(self, text: str) -> None:
         method, values = parse_method(text)
         old = self.trainer.setup
-        self._adopt(old.with_method(method).with_values(values))
-        self._say(self.trainer.setup.describe_swap(old))
+        self._adopt(new := old.with_method(method, values))
+        self._say(f"{new.describe_swap(old)} {new.warning or ''}".strip(), bool(new.warning))
 
     async def _swap_world(self, name: str) -> None:
         world = await asyncio.to_thread(load_world, name)
         self._heatmap = Heatmap()
-        self._adopt(self.trainer.setup.with_world(world), restart=True)
-        self._say(world.warning or "", trouble=True)
+        old = self.trainer.setup
+        self._adopt(new := old.with_world(world), restart=True)
+        swapped = f"{old.method.title} cannot run here, so {new.method.title} does."
+        self._say(new.warning or swapped * (new.method is not old.method), trouble=True)
 
     def _adopt(self, setup: Setup, restart: bool = False) -> None:
         (self.trainer.restart if restart else self.trainer.change)(setup)
         if self.selected not in setup.in_use:
             self.selected = setup.in_use[0]
-
-    def _warn(self, message: str) -> None:
-        self._say(message, trouble=True)
 
     def _say(self, message: str, trouble: bool = False) -> None:
         """Answer a key at once: repaint the bars, with this message or with none."""
@@ -203,6 +224,14 @@ class Dashboard(Screen[None]):
     @property
     def _slow(self) -> bool:
         return not self.trainer.running or self.trainer.pace.speed <= _FASTEST_FOLLOWABLE
+
+    @property
+    def _verdict(self) -> "Verdict | None":
+        return self.judge.verdict_for(self.trainer.frame.setup)
+
+    def _on_frame(self) -> None:
+        self.judge.consider(self.trainer.frame, urgent=not self.trainer.running)
+        self._paint_soon()
 
     def _paint_soon(self) -> None:
         """Paint once the trainer has started its next stretch, so that the two overlap."""

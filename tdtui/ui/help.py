@@ -21,12 +21,18 @@ _PANELS = {
     "moves to. Lighter is better. The arrow is the greedy action, + a tie, · an action never "
     "tried. ≤ and ≥ in the legend say that a few values lie beyond the scale. Pink is the value "
     "just written, and pale blue what its target read.",
-    "Traces": "The earlier pairs that share in this update, and by how much.",
+    "Views": "v shows V, the size of the error, the states whose greedy action is wrong (coloured "
+    "by what it loses), the exact values and the visits. All are held against what this method "
+    "aims at, which the heatmap's lower border names with the root mean square error.",
+    "Traces": "The earlier pairs that share in this update, and by how much. n-step methods list "
+    "their pending steps, oldest first, with each one's weight in the oldest one's update.",
     "Steps": "State, action, reward, next state and next action, newest first. States are "
     "row,column from 0, and ■ is a terminal state.",
     "Update": "The target is a better guess at Q(S,A), and δ is the TD error: how far off the "
     "old value was. Q(S,A) moves a share α of the way.",
-    "Return": "The sum of an episode's rewards, smoothed, over the whole run.",
+    "Return": "The sum of an episode's rewards, smoothed, over the whole run. Beside it is the "
+    "exact value of the greedy policy and the best possible. The dotted line is the most that an "
+    "agent which explores this much can expect.",
 }
 
 

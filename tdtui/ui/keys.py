@@ -18,7 +18,7 @@ class Key(NamedTuple):
 KEYS = (
     Key("space", "space", "toggle_pause", "pause", "Pause or run", 0),
     Key("s", "s", "step", "step", "Take one step", 0),
-    Key("e", "e", "finish_episode", "episode", "Go to the end of the episode", 2),
+    Key("e", "e", "finish_episode", "episode", "Go to the end of the episode, or sweep", 2),
     Key("+", "plus,equals_sign", "speed(1)", "faster", "Go faster, up to flat out", 1),
     Key("-", "minus", "speed(-1)", "slower", "Go slower, down to one step a second", 3),
     Key("a", "a", "pick_method", "method", "Swap the method, keeping Q", 1),
@@ -28,6 +28,7 @@ KEYS = (
     Key("[", "left_square_bracket", "nudge(-1)", "lower", "Lower the selected setting", 4),
     Key("]", "right_square_bracket", "nudge(1)", "raise", "Raise the selected setting", 4),
     Key("enter", "enter", "type_setting", "type", "Type a value or a schedule for it", 5),
+    Key("v", "v", "next_view", "view", "Next heatmap: Q, V, error, wrong, exact, visits", 2),
     Key("z", "z", "zoom", "zoom", "Zoom the heatmap in, and out again", 3),
     Key("r", "r", "restart", "restart", "Restart with these settings", 2),
     Key(":", "colon,ctrl+p", "palette", "commands", "Search all commands and settings", 6),

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from tdtui.training.diagnosis import divergence
+from tdtui.training.diagnosis import why_it_stopped
 from tdtui.training.frames import Frame, Watcher
-from tdtui.training.loop import NEVER
+from tdtui.training.plan import NEVER
 from tdtui.training.setup import Setup
 from tdtui.ui.pace import FLAT_OUT, Pace
 
@@ -27,7 +27,7 @@ class Trainer:
         paused: bool,
         speed: float | None,
         on_change: Callable[[], None],
-        on_trouble: Callable[[str], None],
+        on_stop: Callable[[str, bool], None],
     ) -> None:
         self.setup = setup
         """The latest set-up asked for. The run's own follows within a few milliseconds."""
@@ -38,7 +38,7 @@ class Trainer:
         self.measured_speed = 0.0
         self._watcher = Watcher(setup)
         self.frame: Frame = self._watcher.frame()
-        self._on_change, self._on_trouble = on_change, on_trouble
+        self._on_change, self._on_stop = on_change, on_stop
         self._orders: deque[Callable[[], None]] = deque()
         self._finishing: int | None = None
         self._woken = asyncio.Event()
@@ -92,13 +92,12 @@ class Trainer:
 
     async def work(self) -> None:
         """Train until cancelled."""
-        await self._prepare()
         gc.freeze()  # Collecting among numba's many objects would stall the keys.
         while True:
             self._woken.clear()
             if self._orders:
                 await self._carry_out(self._orders.popleft())
-                await self._prepare()
+                await self.prepare()
             elif self._finishing is not None:
                 await self._carry_out(partial(self._go_on_finishing, self._finishing))
             else:
@@ -137,12 +136,14 @@ class Trainer:
             return self._watcher.frame()
 
         before, self.frame = self.frame, await asyncio.to_thread(act)
-        if self._watcher.run.diverged and self.frame.step != before.step:
+        if self._watcher.run.stopped and self.frame.step != before.step:
             self.paused, self._finishing = True, None
-            self._on_trouble(divergence(self._watcher.run))
+            self._on_stop(why_it_stopped(self._watcher.run), self._watcher.run.diverged)
         self._on_change()
 
-    async def _prepare(self) -> None:
+    async def prepare(self) -> None:
+        """Load or compile the loop."""
+
         def announce() -> None:
             self.compiling = True
             event_loop.call_soon_threadsafe(self._on_change)

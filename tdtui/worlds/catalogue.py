@@ -23,6 +23,7 @@ class _FromGymnasium(NamedTuple):
     env_args: Mapping[str, Any] = {}
 
 
+_QUEUE = "access-control"
 _DRY = {"is_slippery": False}
 _FROM_GYMNASIUM = {
     "frozenlake": _FromGymnasium("The slippery 4×4 lake", "FrozenLake-v1"),
@@ -39,6 +40,7 @@ _FROM_GYMNASIUM = {
 def built_in_worlds() -> dict[str, str]:
     """Return the name of each built-in world, with a line about it."""
     worlds = {name: entry.summary for name, entry in _FROM_GYMNASIUM.items()}
+    worlds[_QUEUE] = "Accept or reject customers for ten servers, for ever"
     for name, path in _built_in_maps().items():
         worlds[name] = path.read_text("utf-8").partition("\n")[0].removeprefix("# ")
     return worlds
@@ -49,17 +51,19 @@ def load_world(name: str, env_args: Mapping[str, Any] | None = None) -> "World":
     env_args = env_args or {}
     if entry := _FROM_GYMNASIUM.get(name.lower()):
         return _load_gymnasium(name.lower(), entry.env_id, {**entry.env_args, **env_args})
-    if path := _built_in_maps().get(name.lower()) or _existing_file(name):
-        if env_args:
-            raise BadInput(f"--env-arg is for Gymnasium worlds, and {quote(name)} is a map")
-        from tdtui.worlds.map_files import read_map
+    path = _built_in_maps().get(name.lower()) or _existing_file(name)
+    if path is None and name.lower() != _QUEUE:
+        return _load_gymnasium(printable(name), _gymnasium_id(name), env_args)
+    if env_args:
+        raise BadInput(f"--env-arg is for Gymnasium worlds, and {quote(name)} is a map")
+    from tdtui.worlds.map_files import read_map
+    from tdtui.worlds.queue import access_control
 
-        return read_map(path)
-    return _load_gymnasium(printable(name), _gymnasium_id(name), env_args)
+    return read_map(path) if path else access_control(_QUEUE)
 
 
 def _built_in_maps() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_MAPS.glob("*.t*"))}
+    return {path.stem: path for path in sorted(_MAPS.glob("*.t*"), key=lambda path: path.stem)}
 
 
 def _existing_file(name: str) -> Path | None:

@@ -1,47 +1,175 @@
-"""The world that a map describes."""
+"""The world that a map of tiles describes."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from tdtui.core.errors import BadInput
-from tdtui.core.types import Ints
-from tdtui.worlds.layout import COMPASS, LAKE_GROUND, Letters, grid_layout
-from tdtui.worlds.table import Table
-from tdtui.worlds.world import World
+from tdtui.core.errors import BadInput, quote
+from tdtui.core.types import Flags, Floats, Ints
+from tdtui.worlds.layout import COMPASS, DIAGONALS, LEFT, RIGHT, STAY, Ground, Letters, grid_layout
+from tdtui.worlds.schema import GridFile, Tile
+from tdtui.worlds.table import Table, check_size
+from tdtui.worlds.world import World, signed
 
-TILES = ("S", "F", ".", "H", "G", "#")
+_WALL = "#"
+_USUAL_TILES = {
+    "S": Tile(),
+    "F": Tile(),
+    ".": Tile(),
+    "H": Tile(ends=True),
+    "G": Tile(reward=1, ends=True),
+    _WALL: Tile(),
+}
+_MOVES = {
+    "four": COMPASS,
+    "sideways": (LEFT, RIGHT),
+    "king": (*COMPASS, *DIAGONALS),
+    "king-or-stay": (*COMPASS, *DIAGONALS, STAY),
+}
 
 
-def grid_world(name: str, letters: Letters, slip: float = 0.0) -> World:
-    """Return the world of a plain map: G pays 1, G and H end the episode, # blocks the way."""
-    tile = letters.ravel()
-    if "S" not in tile:
-        raise BadInput("the map has no start; mark a cell with S")
-    arrival = np.stack([_arrivals(letters, action.move or (0, 0)) for action in COMPASS], axis=1)
+def tiles_of(spec: GridFile) -> dict[str, Tile]:
+    """Return every tile that the map may use, by its upper-case letter."""
+    own = {letter.upper(): tile for letter, tile in spec.tiles.items()}
+    for letter, tile in own.items():
+        if not (
+            len(letter) == 1 and letter.isascii() and (letter.isalnum() or letter in "+-*~^$!?")
+        ):
+            raise BadInput(f"tile {quote(letter)} must be one letter, digit or one of +-*~^$!?")
+        if tile.ends + bool(tile.sends_to) + bool(tile.jumps_to) > 1:
+            raise BadInput(f"tile {letter} may have only one of ends, sends-to and jumps-to")
+    if len(own) < len(spec.tiles):
+        raise BadInput("two tiles differ only in case, and a map's letters may be in either")
+    return _USUAL_TILES | own
+
+
+def grid_world(name: str, spec: GridFile, letters: Letters, slip: float) -> World:
+    grid = _Grid(spec, letters)
+    actions, size = _MOVES[spec.moves], letters.size
     turns = {0: 1 - slip, -1: slip / 2, 1: slip / 2} if slip else {0: 1.0}
-    next_state = np.stack([np.roll(arrival, -turn, axis=1) for turn in turns], axis=2)
-    chance = np.broadcast_to(np.array(list(turns.values())), next_state.shape).copy()
-    reward = (tile == "G")[next_state].astype(float)
-    ends = np.isin(tile, ["G", "H"])[next_state]
-    # Nobody acts on these cells. As in Gymnasium, they end the episode where it stands.
-    final = np.isin(tile, ["G", "H", "#"])
-    next_state[final], reward[final], ends[final] = np.flatnonzero(final)[:, None, None], 0, True
+    gusts = (0, -1, 1) if spec.gusts else (0,)
+    check_size(size, len(actions), len(turns) * len(gusts))
+    # The first outcome of each action is the one with neither a slip nor a gust.
+    outcomes: list[list[Any]] = [
+        [
+            grid.outcome(_turned(action.move or (0, 0), turn), gust)
+            for turn in turns
+            for gust in gusts
+        ]
+        for action in actions
+    ]
+    next_state, reward, ends = (
+        np.stack([np.stack([outcome[part] for outcome in listed], 1) for listed in outcomes], 1)
+        for part in range(3)
+    )
+    chances = np.repeat(list(turns.values()), len(gusts)) / len(gusts)
+    table = Table(np.zeros_like(reward) + chances, next_state, reward, ends, grid.starts())
+    ground = {letter: _ground(letter, tile) for letter, tile in grid.tiles.items()}
+    lettered = size == len(grid.tiles) and not {"F", "."} & set(grid.tiles)
+    layout = grid_layout(
+        letters,
+        actions,
+        ground,
+        intended=next_state[:, :, 0],
+        wind=spec.wind,
+        names=letters.ravel().tolist() if lettered else (),
+    )
     return World(
         name,
-        Table(chance, next_state, reward, ends, (tile == "S") / np.sum(tile == "S")),
-        grid_layout(letters, COMPASS, LAKE_GROUND, arrival),
-        "G pays +1 · G and H end the episode",
+        table,
+        layout,
+        grid.describe(),
         slip,
-        {"max-steps": max(100, 4 * tile.size)},
-        with_slip=partial(grid_world, name, letters),
+        {"max-steps": max(100, 4 * size)},
+        with_slip=partial(grid_world, name, spec, letters),
     )
 
 
-def _arrivals(letters: Letters, move: tuple[int, int]) -> Ints:
-    """Return the state that a move leads to from each state."""
-    height, width = letters.shape
-    row, column = np.indices(letters.shape).reshape(2, -1)
-    target = (row + move[0]).clip(0, height - 1) * width + (column + move[1]).clip(0, width - 1)
-    arrivals: Ints = np.where(letters.ravel()[target] == "#", row * width + column, target)
-    return arrivals
+def _turned(move: tuple[int, int], turn: int) -> tuple[int, int]:
+    """Return a move turned by a right angle to one side (−1) or the other (+1)."""
+    return (-turn * move[1], turn * move[0]) if turn else move
+
+
+def _ground(letter: str, tile: Tile) -> Ground:
+    if tile.ends:
+        return (
+            Ground.HAZARD if tile.reward < 0 or (letter == "H" and not tile.reward) else Ground.GOAL
+        )
+    if tile.sends_to:
+        return Ground.HAZARD
+    return {_WALL: Ground.WALL, "F": Ground.FLOOR, ".": Ground.FLOOR}.get(letter, Ground.MARK)
+
+
+class _Grid:
+    """A map's rules, applied to all of its cells at once."""
+
+    def __init__(self, spec: GridFile, letters: Letters) -> None:
+        self._spec, self._shape, self._letter = spec, letters.shape, letters.ravel()
+        present = np.unique(letters).tolist()
+        self.tiles = {letter: tile for letter, tile in tiles_of(spec).items() if letter in present}
+        if spec.wind and len(spec.wind) != letters.shape[1]:
+            raise BadInput(f"wind has {len(spec.wind)} numbers for {letters.shape[1]} columns")
+        if spec.gusts and not any(spec.wind):
+            raise BadInput("gusts need some wind")
+        self._here = np.arange(letters.size)
+        self._wind = np.resize(spec.wind or 0, letters.size)
+        self._pays, self._ends = np.zeros(letters.size), np.zeros(letters.size, bool)
+        self._lands_on, self._jumps_to = self._here.copy(), np.full(letters.size, -1)
+        for letter, tile in self.tiles.items():
+            cells = self._letter == letter
+            self._pays[cells], self._ends[cells] = tile.reward, tile.ends
+            if tile.sends_to:
+                self._lands_on[cells] = self._only_cell(tile.sends_to, letter)
+            if tile.jumps_to:
+                self._jumps_to[cells] = self._only_cell(tile.jumps_to, letter)
+
+    def outcome(self, move: tuple[int, int], gust: int) -> tuple[Ints, Floats, Flags]:
+        """Return the next state, the reward and the ending of this move from each state."""
+        height, width = self._shape
+        row, column = np.divmod(self._here, width)
+        row = (row + move[0] - self._wind - gust * (self._wind != 0)).clip(0, height - 1)
+        cell = row * width + (column + move[1]).clip(0, width - 1)
+        cell = np.where(self._letter[cell] == _WALL, self._here, cell)
+        jumping = self._jumps_to >= 0
+        bumped = (cell == self._here) & (move != (0, 0))
+        on_arrival = np.where(jumping, 0, self._pays)[cell] + self._spec.bump_reward * bumped
+        reward = self._spec.step_reward + np.where(jumping, self._pays, on_arrival)
+        cell = np.where(jumping, self._jumps_to, self._lands_on[cell])
+        # Nobody acts on these cells. As in Gymnasium, they end the episode where it stands.
+        final = self._ends | (self._letter == _WALL)
+        return np.where(final, self._here, cell), reward * ~final + 0.0, final | self._ends[cell]
+
+    def starts(self) -> Floats:
+        usable = ~self._ends & (self._letter != _WALL) & (self._lands_on == self._here)
+        letter = self._spec.start.upper()
+        starts = usable & ((self._letter == letter) | (letter == "ANYWHERE"))
+        if not starts.any():
+            raise BadInput(f"the map has no start; mark a free cell with {quote(letter)}")
+        chances: Floats = starts / starts.sum()
+        return chances
+
+    def describe(self) -> str:
+        spec, parts = self._spec, []
+        for label, reward in {"a step": spec.step_reward, "a bump": spec.bump_reward}.items():
+            parts += [f"{label} {signed(reward)}"] * bool(reward)
+        for letter, tile in self.tiles.items():
+            destination = (tile.sends_to or tile.jumps_to or "").upper()
+            pay = f" {signed(tile.reward)}" * bool(tile.reward)
+            if destination or pay:
+                parts.append(
+                    f"{letter} to {destination}{pay}" if destination else f"{letter} pays{pay}"
+                )
+        if ending := sorted(letter for letter, tile in self.tiles.items() if tile.ends):
+            parts.append(f"{' and '.join(ending)} end{'s' * (len(ending) == 1)} the episode")
+        parts += ["wind with gusts" if spec.gusts else "wind"] * any(spec.wind)
+        return " · ".join(parts) or "no rewards"
+
+    def _only_cell(self, letter: str, source: str) -> int:
+        cells = np.flatnonzero(self._letter == letter.upper())
+        if len(cells) != 1:
+            found = f"{len(cells)} times"
+            raise BadInput(f"tile {source} leads to {quote(letter)}, which is on the map {found}")
+        if letter == _WALL or self.tiles[letter.upper()].sends_to:
+            raise BadInput(f"tile {source} leads to {quote(letter)}, where nobody can stand")
+        return int(cells[0])

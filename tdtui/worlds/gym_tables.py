@@ -7,24 +7,13 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
+from gymnasium.envs.toy_text import FrozenLakeEnv
 
 from tdtui.core.errors import BadInput, printable
-from tdtui.core.settings import parse_values
-from tdtui.core.types import Floats, Ints
-from tdtui.worlds.layout import (
-    COMPASS,
-    DOWN,
-    LAKE_GROUND,
-    LEFT,
-    RIGHT,
-    UP,
-    Ground,
-    grid_layout,
-    wrapped_layout,
-)
+from tdtui.core.types import Floats
 from tdtui.worlds.table import Table, table_from_lists
-from tdtui.worlds.world import World, signed
+from tdtui.worlds.toy_text import dress
+from tdtui.worlds.world import World
 
 _TRIAL_STEPS = 500
 _TRIAL_RESETS = 2000
@@ -35,7 +24,7 @@ def gym_world(name: str, env_id: str, env_args: Mapping[str, Any]) -> World:
     try:
         with warnings.catch_warnings(action="ignore"), gym.make(env_id, **env_args) as env:
             table = _read_table(env)
-            world = _dress(name, env, table)
+            world = dress(name, env.unwrapped, table)
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from None
     except Exception as error:  # The environment is somebody else's code, given users' arguments.
@@ -93,50 +82,3 @@ def _check_against_steps(env: gym.Env[Any, Any], table: Table) -> None:
         if (s2, r, terminated) not in listed:
             raise BadInput(f"its step from state {s} did what its table of transitions leaves out")
         s = env.reset()[0] if terminated or truncated else s2
-
-
-def _dress(name: str, env: gym.Env[Any, Any], table: Table) -> World:
-    """Give a table the look and the defaults of its kind of environment."""
-    if isinstance(env.unwrapped, FrozenLakeEnv):
-        return _lake(name, table, env.unwrapped)
-    if isinstance(env.unwrapped, CliffWalkingEnv):
-        return _cliff(name, table)
-    paid = table.reward[table.encountered]
-    rewards = f"rewards from {signed(paid.min())} to {signed(paid.max())}"
-    return World(name, table, wrapped_layout(table.terminal, table.n_actions), rewards)
-
-
-def _slipping(table: Table) -> tuple[Ints, float]:
-    """Return the intended moves and the chance of a slip. Gymnasium lists left, ahead, right."""
-    ahead = table.next.shape[2] // 2
-    return table.next[:, :, ahead], 1 - float(table.chance[table.reachable, :, ahead].min())
-
-
-def _lake(name: str, table: Table, lake: FrozenLakeEnv) -> World:
-    letters = np.asarray(lake.desc).astype("U1")
-    if strange := set(letters.ravel().tolist()) - set("SFHG"):
-        raise BadInput(f"Gymnasium would take {printable(min(strange))} for ice; use S F H G")
-    arrival = letters.ravel()[table.next]
-    parts = []
-    for label, tiles in {"G": "G", "H": "H", "any other step": "SF"}.items():
-        paid = table.reward[table.encountered & np.isin(arrival, list(tiles))]
-        if paid.any():
-            parts.append(f"{label} pays {signed(paid[0])}")
-    intended, slip = _slipping(table)
-    layout = grid_layout(letters, COMPASS, LAKE_GROUND, intended)
-    return World(name, table, layout, " · ".join([*parts, "G and H end the episode"]), slip)
-
-
-def _cliff(name: str, table: Table) -> World:
-    letters = np.full((4, 12), "F")
-    letters[3] = list("SCCCCCCCCCCG")
-    intended, slip = _slipping(table)
-    ground = LAKE_GROUND | {"C": Ground.HAZARD}
-    return World(
-        name,
-        table,
-        grid_layout(letters, (UP, RIGHT, DOWN, LEFT), ground, intended),
-        "a step −1 · C −100 and back to S · G ends",
-        slip,
-        parse_values({"alpha": 0.1 if slip else 0.5, "gamma": 1}),
-    )

@@ -1,13 +1,16 @@
 """How a world is laid out for people: where each state lies and what each action is called."""
 
 import math
+import string
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rich.cells import cell_len
 
 from tdtui.core.types import Flags, Ints
 
@@ -26,6 +29,15 @@ DOWN = Action("down", "↓", (1, 0))
 RIGHT = Action("right", "→", (0, 1))
 UP = Action("up", "↑", (-1, 0))
 COMPASS = (LEFT, DOWN, RIGHT, UP)
+DIAGONALS = (
+    Action("down-left", "↙", (1, -1)),
+    Action("down-right", "↘", (1, 1)),
+    Action("up-right", "↗", (-1, 1)),
+    Action("up-left", "↖", (-1, -1)),
+)
+STAY = Action("stay", "○", (0, 0))
+
+_MOST_LISTED_STATES = 12
 
 
 class Ground(IntEnum):
@@ -41,17 +53,41 @@ class Ground(IntEnum):
 LAKE_GROUND = {"S": Ground.MARK, "G": Ground.GOAL, "H": Ground.HAZARD, "#": Ground.WALL}
 
 
+class Drawing(Enum):
+    """Which kind of picture suits a world."""
+
+    GRID = auto()
+    GRAPH = auto()
+    QUEUE = auto()
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """States as cells of a grid. The arrays are indexed [row, column]."""
+    """States as cells of a grid. The first three arrays are indexed [row, column]."""
 
-    actions: tuple[Action, ...]
     states: Ints
     """The state in each cell, or −1."""
     letters: Letters
     ground: Ints
+    actions: tuple[Action, ...]
+    cells: Ints
+    """The row and column of each state."""
+    drawing: Drawing = Drawing.GRID
+    names: Sequence[str] = ()
+    """A name for each state, where its row and column would not do."""
     intended: Ints | None = None
     """Where each action leads from each state when the agent does not slip."""
+    wind: Sequence[int] = ()
+    """The upward wind in each column."""
+    fences: Flags | None = None
+    """The cells with a wall along their right side."""
+    row_labels: Sequence[str] = ()
+    column_labels: Sequence[str] = ()
+    caption: str = ""
+    passenger: tuple[int, int] | None = None
+    destination: tuple[int, int] | None = None
+    slices: Sequence["Layout"] = ()
+    """Where a state is more than a place, the slice of the states that each one belongs to."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -60,47 +96,67 @@ class Layout:
     @property
     def spatial(self) -> bool:
         """Whether actions are moves between neighbouring cells."""
-        return any(action.move for action in self.actions)
+        return self.drawing is Drawing.GRID
+
+    @property
+    def slip_words(self) -> tuple[str, str]:
+        """What to call a move that went astray, and what it did to the agent."""
+        return ("gust", "blown to") if self.wind else ("slip", "slipped to")
 
     @cached_property
-    def _places(self) -> Ints:
-        filled: Flags = self.states >= 0
-        places = np.zeros((self.states.max() + 1, self.states.ndim), np.int64)
-        places[self.states[filled]] = np.argwhere(filled)
-        return places
+    def name_width(self) -> int:
+        return max(map(cell_len, self.names), default=len(self.name(len(self.cells) - 1)))
+
+    def around(self, state: int) -> "Layout":
+        """Return the slice that a state is in."""
+        return self.slices[state] if self.slices else self
 
     def cell(self, state: int) -> tuple[int, int]:
         """Return the row and column of a state."""
-        row, column = self._places[state].tolist()
+        row, column = self.cells[state].tolist()
         return row, column
 
     def name(self, state: int) -> str:
-        return "{},{}".format(*self.cell(state)) if self.spatial else str(state)
+        return self.names[state] if self.names else "{},{}".format(*self.cell(state))
 
     def slipped(self, state: int, action: int, next_state: int) -> bool:
         return self.intended is not None and bool(self.intended[state, action] != next_state)
 
 
 def grid_layout(
-    letters: Letters,
-    actions: tuple[Action, ...],
-    ground_of: dict[str, Ground],
-    intended: Ints | None,
+    letters: Letters, actions: tuple[Action, ...], ground_of: Mapping[str, Ground], **more: Any
 ) -> Layout:
     """Lay out a map whose states count along its rows."""
     ground = np.zeros(letters.shape, np.int64)
     for letter, kind in ground_of.items():
         ground[letters == letter] = kind
     states = np.arange(letters.size).reshape(letters.shape)
-    return Layout(actions, states, letters, ground, intended)
+    return Layout(states, letters, ground, actions, np.argwhere(states >= 0), **more)
 
 
-def wrapped_layout(terminal: Flags, n_actions: int) -> Layout:
-    """Lay out states that have no geometry, in order, as a near-square block."""
-    columns = math.isqrt(len(terminal) - 1) + 1
-    rows = -(-len(terminal) // columns)
-    states = np.arange(rows * columns).reshape(rows, columns)
-    states[states >= len(terminal)] = -1
-    ground = np.select([states < 0, terminal[states]], [Ground.WALL, Ground.GOAL], Ground.FLOOR)
-    actions = tuple(Action(f"action {a}", np.base_repr(a % 36, 36)) for a in range(n_actions))
-    return Layout(actions, states, np.where(ground == Ground.GOAL, "T", "F"), ground)
+def graph_layout(terminal: Flags, names: Sequence[str], action_names: Sequence[str]) -> Layout:
+    """Lay out states that have no geometry: one to a row or, if they are many, as a block."""
+    count = len(terminal)
+    columns = 1 if count <= _MOST_LISTED_STATES else math.isqrt(count - 1) + 1
+    letters = np.full(-(-count // columns) * columns, "#")
+    letters[:count] = np.where(terminal, "■", "F")
+    layout = grid_layout(
+        letters.reshape(-1, columns),
+        tuple(map(Action, action_names, _glyphs(action_names))),
+        {"■": Ground.GOAL, "#": Ground.WALL},
+        drawing=Drawing.GRAPH,
+        names=names,
+        row_labels=names[::columns],
+    )
+    layout.states[layout.states >= count] = -1
+    return layout
+
+
+def _glyphs(names: Sequence[str]) -> list[str]:
+    """Give each action one character of its own: its arrow, or else a letter of its name."""
+    arrows, glyphs = {action.name: action.glyph for action in COMPASS}, list[str]()
+    for name in names:
+        wishes = [arrows.get(name.lower(), ""), *name, *string.digits, *string.ascii_letters]
+        free = (c for c in wishes if cell_len(c) == 1 and c.strip() and c not in glyphs)
+        glyphs.append(next(free, "?"))
+    return glyphs

@@ -10,8 +10,10 @@ from tdtui.core.types import Floats, Indices, Records
 from tdtui.worlds.table import Table
 
 # One packed record holds all that a step needs, so it costs one line of the processor's cache.
-_OUTCOME = np.dtype([("upto", "u4"), ("next", "u4"), ("reward", "f8"), ("ends", "u1")], align=True)
-_START = np.dtype([("upto", "u4"), ("state", "u4")], align=True)
+_OUTCOME = np.dtype(
+    [("upto", "u4"), ("next", "u4"), ("reward", "f8"), ("ends", "u1"), ("noise", "f4")], align=True
+)
+_START = np.dtype([("upto", "u4"), ("state", "u4"), ("chance", "f8")], align=True)
 
 
 class Sampler(NamedTuple):
@@ -19,6 +21,8 @@ class Sampler(NamedTuple):
 
     outcomes: Records
     starts: Records
+    states: Indices
+    """Those in which an agent can have to act."""
 
 
 def sampler_for(table: Table) -> Sampler:
@@ -29,15 +33,18 @@ def sampler_for(table: Table) -> Sampler:
     outcomes["upto"] = _thresholds(np.take_along_axis(table.chance, order, 2))
     for name, values in {"next": table.next, "reward": table.reward, "ends": table.ends}.items():
         outcomes[name] = np.take_along_axis(values, order, 2)
+    if table.noise is not None:
+        outcomes["noise"] = np.take_along_axis(table.noise, order, 2)
     starts = np.zeros(np.count_nonzero(table.starts), _START)
     starts["state"] = np.flatnonzero(table.starts)
-    starts["upto"] = _thresholds(table.starts[starts["state"]])
-    return Sampler(outcomes, starts)
+    starts["chance"] = table.starts[starts["state"]]
+    starts["upto"] = _thresholds(starts["chance"])
+    return Sampler(outcomes, starts, np.flatnonzero(table.reachable).astype(np.uint32))
 
 
 def _thresholds(chances: Floats) -> Indices:
     total = chances.cumsum(axis=-1)
-    last_draws: Floats = np.round(total / total[..., -1:] * SPAN) - 1
+    last_draws: Floats = np.round(total / total[..., -1:].clip(min=1e-300) * SPAN) - 1
     return last_draws.clip(min=0).astype(np.uint32)
 
 

@@ -1,19 +1,25 @@
 """A world's dynamics, as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tdtui.core.errors import BadInput
 from tdtui.core.types import Flags, Floats, Ints
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 MAX_OUTCOMES = 10_000_000
 MAX_REWARD = 1e12
 
-Outcome = tuple[float, int, float, bool]
-"""Chance, next state, reward, and whether the episode ends: Gymnasium's order."""
+_CHANCE_TOLERANCE = 1e-3 + 1e-9  # Three times 0.333 is meant as 1.
+
+Outcome = tuple[float, int, float, bool] | tuple[float, int, float, bool, float]
+"""Chance, next state, reward and whether the episode ends, as in Gymnasium; then any noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +28,7 @@ class Table:
 
     Reward and ending belong to the outcome, not to the next state: the slippery cliff reaches one
     state with two rewards, and Taxi enters its final states both with and without ending.
-    Rows are padded with outcomes of chance 0.
+    Rows are padded with outcomes of chance 0. An action that a state does not offer has only those.
     """
 
     chance: Floats
@@ -31,6 +37,8 @@ class Table:
     ends: Flags
     starts: Floats
     """The chance of starting in each state."""
+    noise: Floats | None = None
+    """The standard deviation of each reward, which is then normally distributed."""
 
     @property
     def n_states(self) -> int:
@@ -43,6 +51,26 @@ class Table:
     @cached_property
     def possible(self) -> Flags:
         return self.chance > 0
+
+    @cached_property
+    def offered(self) -> Flags:
+        """The actions of each state."""
+        offered: Flags = self.possible.sum(axis=2) > 0
+        return offered
+
+    @cached_property
+    def mean_reward(self) -> Floats:
+        mean: Floats = (self.chance * self.reward).sum(axis=2) * ~self.terminal[:, None]
+        return mean
+
+    @cached_property
+    def onward(self) -> "csr_array":
+        """The chance of going on to each state, with a row for each pair."""
+        from scipy.sparse import csr_array
+
+        goes_on = self.possible & ~self.ends & ~self.terminal[:, None, None]
+        places = np.flatnonzero(goes_on) // self.chance.shape[2], self.next[goes_on]
+        return csr_array((self.chance[goes_on], places), shape=(self.offered.size, self.n_states))
 
     @cached_property
     def reachable(self) -> Flags:
@@ -73,27 +101,47 @@ class Table:
         return bool(self.ends[self.encountered].any())
 
     @cached_property
+    def pays_the_same(self) -> bool:
+        """Whether every episode that ends has the same return."""
+        final, earlier = (self.reward[self.encountered & ends] for ends in (self.ends, ~self.ends))
+        return self.noise is None and not earlier.any() and len(np.unique(final)) == 1
+
+    @cached_property
     def largest_reward(self) -> float:
-        return float(np.abs(self.reward[self.encountered]).max(initial=0))
+        sizes = np.abs(self.reward) + (0 if self.noise is None else self.noise)
+        return float(sizes[self.encountered].max(initial=0))
 
 
-def table_from_lists(outcomes: Sequence[Sequence[Sequence[Outcome]]], starts: Floats) -> Table:
+def table_from_lists(
+    outcomes: Sequence[Sequence[Sequence[Outcome]]],
+    starts: Floats,
+    name_of_pair: Callable[[int, int], str] = "state {}, action {}".format,
+) -> Table:
     """Return the table with these lists of outcomes, indexed [state][action], checked."""
-    shape = len(outcomes), len(outcomes[0]), max(len(o) for row in outcomes for o in row)
-    if np.prod(shape) > MAX_OUTCOMES:
-        raise BadInput(f"the table has {np.prod(shape):,} outcomes; the limit is {MAX_OUTCOMES:,}")
-    padding = [(0.0, 0, 0.0, False)] * shape[2]
-    columns = np.array([[[*o, *padding[len(o) :]] for o in row] for row in outcomes], float)
-    chance, next_state, reward, ends = np.moveaxis(columns, -1, 0).copy()
+    counts = np.array([[len(listed) for listed in row] for row in outcomes])
+    shape = *counts.shape, int(counts.max())
+    check_size(*shape)
+    flat = [outcome for row in outcomes for listed in row for outcome in listed]
+    columns = np.zeros((5, *shape))
+    columns[: len(flat[0]), np.arange(shape[2]) < counts[..., None]] = np.array(flat, float).T
+    chance, next_state, reward, ends, noise = columns
+    total = np.where(counts > 0, chance.sum(-1), 1)
     faults = {
         "chances that are not all between 0 and 1": ~((chance >= 0) & (chance <= 1)).all(-1),
-        "chances that do not add up to 1": np.abs(chance.sum(-1) - 1) > 1e-6,
+        "chances that do not add up to 1": np.abs(total - 1) > _CHANCE_TOLERANCE,
         "a next state that does not exist": ~((next_state >= 0) & (next_state < shape[0])).all(-1),
         f"a reward that is not within ±{MAX_REWARD:g}": ~(np.abs(reward) <= MAX_REWARD).all(-1),
     }
     for fault, where in faults.items():
         if where.any():
-            state, action = np.argwhere(where)[0]
-            raise BadInput(f"state {state}, action {action} has {fault}")
-    chance /= chance.sum(-1, keepdims=True)
-    return Table(chance, next_state.astype(np.int64), reward, ends > 0, starts)
+            raise BadInput(f"{name_of_pair(*np.argwhere(where)[0])} has {fault}")
+    chance /= total[..., None]
+    indices = next_state.astype(np.int64)
+    return Table(chance, indices, reward, ends > 0, starts, noise if noise.any() else None)
+
+
+def check_size(n_states: int, n_actions: int, n_outcomes: int) -> None:
+    if (size := n_states * n_actions * n_outcomes) > MAX_OUTCOMES:
+        raise BadInput(
+            f"states × actions × outcomes comes to {size:,}; the limit is {MAX_OUTCOMES:,}"
+        )

@@ -22,16 +22,28 @@ class World:
     slip: float = 0.0
     defaults: Values = field(default_factory=dict)
     defaults_by_method: Mapping[str, Values] = field(default_factory=dict)
+    """By the name of a method or of a family of methods."""
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    """Why a method, or a family, does not learn here."""
+    method: str | None = None
+    """The method that the world is there to show."""
     with_slip: Callable[[float], "World"] | None = None
     """Builds the same world with another chance of slipping, if that can be set."""
 
-    def rules(self, max_steps: int) -> str:
+    def rules(self, max_steps: int | None) -> str:
         """Say in one line what is paid, how moves go wrong and when an episode is cut off."""
         parts = [self.rewards]
-        if self.layout.spatial:
+        if self.layout.spatial and (self.slip or not self.layout.wind):
             parts.append(f"slip {show_number(round(self.slip, 15))}" if self.slip else "no slip")
-        parts.append(f"limit {max_steps:,} steps" if max_steps else "no step limit")
+        if max_steps is not None:
+            parts.append(f"limit {max_steps:,} steps" if max_steps else "no step limit")
         return " · ".join(parts)
+
+    @cached_property
+    def continuing(self) -> bool:
+        """Whether the task is to earn for ever, with no end to reach."""
+        has_goal = (self.layout.ground == Ground.GOAL).any()
+        return not (self.table.can_end or has_goal) and self.table.largest_reward > 0
 
     @cached_property
     def warning(self) -> str | None:
@@ -47,3 +59,9 @@ class World:
 
 def signed(reward: float) -> str:
     return f"{reward:+g}".replace("-", "−") if reward else "0"
+
+
+def reward_range(table: Table) -> str:
+    paid = table.reward[table.encountered]
+    noisy = "" if table.noise is None else ", some with noise"
+    return f"rewards from {signed(paid.min())} to {signed(paid.max())}{noisy}"

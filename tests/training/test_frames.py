@@ -4,7 +4,7 @@ import pytest
 from tdtui.methods.registry import METHODS
 from tdtui.training.board import headline, main_rows
 from tdtui.training.frames import Watcher
-from tdtui.training.loop import NEVER
+from tdtui.training.plan import NEVER
 from tests.support import setup_for, trained
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdtui.methods.registry import METHODS
-from tdtui.training.diagnosis import divergence
+from tdtui.training.diagnosis import why_it_stopped
 from tdtui.training.run import Run
 from tdtui.worlds.catalogue import load_world
 from tests.support import setup_for, trained
@@ -134,7 +134,7 @@ def test_exploding_traces_stop_the_run_and_are_named():
     assert run.diverged
     assert run.step < 50_000
     assert np.isfinite(run.agent.Q).all()
-    assert "accumulating traces" in divergence(run)
+    assert "accumulating traces" in why_it_stopped(run)
 
 
 def test_the_history_adds_up_to_the_log():
@@ -142,5 +142,5 @@ def test_the_history_adds_up_to_the_log():
     log, curve = run.logged(100_000), run.curve()
     returns = np.bincount(log["episode"], log["reward"])[: run.episode]
     assert run.episode > 2048
-    assert curve.reward == pytest.approx(np.append(0, returns.cumsum())[curve.episodes])
+    assert curve.totals == pytest.approx(np.append(0, returns.cumsum())[curve.episodes])
     assert curve.current == pytest.approx(returns[-curve.window :].mean())

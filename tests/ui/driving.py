@@ -32,6 +32,8 @@ class Driver:
     async def settle(self):
         await self.pilot.pause(0)
         await asyncio.wait_for(self.trainer.settled(), 60)
+        if not self.trainer.running:
+            await asyncio.wait_for(self.dashboard.judge.settled(), 60)
         await self.pilot.pause(0.02)
 
     async def until(self, condition):

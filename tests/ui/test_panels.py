@@ -88,14 +88,15 @@ def frames(tmp_path_factory):
         tiles = np.array(list("S" + "F" * (rows * columns - 2) + "G")).reshape(rows, columns)
         (folder / f"{rows}x{columns}.txt").write_text("\n".join(map("".join, tiles)))
     names = [*built_in_worlds(), *map(str, sorted(folder.iterdir()))]
-    return [frame_after(300, name, "sarsa-lambda") for name in names]
+    frames = [frame_after(300, name, "sarsa-lambda") for name in names]
+    return lambda: frames  # Hypothesis would print a list, which is slow.
 
 
 @given(
     width=st.integers(SMALLEST[0], 240), height=st.integers(SMALLEST[1], 70), zoom=st.integers(0, 2)
 )
 def test_panels_tile_any_terminal_and_can_be_drawn(frames, width, height, zoom):
-    for frame in frames:
+    for frame in frames():
         boxes, cover = arrange(frame.setup.world.layout, width, height), np.zeros((height, width))
         for x, y, wide, high in boxes.values():
             cover[y : y + high, x : x + wide] += 1

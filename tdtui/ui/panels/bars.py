@@ -18,7 +18,7 @@ def draw_status(canvas: Canvas, trainer: Trainer) -> None:
     state, colour = ("RUNNING", palette.ACCENT) if trainer.running else ("PAUSED", palette.AGENT)
     counts = [
         Span(f" {state:^7} ", palette.INK, colour, True, "toggle_pause"),
-        Span("  episode ", palette.MUTED),
+        Span("  sweep " if frame.setup.plans else "  episode ", palette.MUTED),
         Span(f"{frame.episode:<5,}", palette.BRIGHT),
         Span("  step ", palette.MUTED),
         Span(f"{frame.step:<7,}", palette.BRIGHT),
@@ -40,7 +40,13 @@ def draw_rules(canvas: Canvas, trainer: Trainer) -> None:
         notice = f"Compiling {setup.method.title} for this machine, once: a second or two…"
         canvas.write(1, 0, Span(notice, palette.WARNING))
     else:
-        canvas.write(1, 0, Span(setup.world.rules(setup.settings.max_steps), palette.MUTED))
+        canvas.write(
+            1,
+            0,
+            Span(
+                setup.world.rules(None if setup.plans else setup.settings.max_steps), palette.MUTED
+            ),
+        )
 
 
 def message_lines(message: str, width: int) -> list[str]:
@@ -94,7 +100,7 @@ def _chip(trainer: Trainer, name: str, selected: bool) -> list[Span]:
     if name in ("alpha", "epsilon") and settings[name].kind not in (CONSTANT, VISITS):
         caught_up = frame.setup.settings[name] == settings[name]
         now = frame.scheduled[name] if caught_up else settings[name].start
-        value = f"{now:.3g} → {settings[name].end:g}"
+        value = f"{now:.3g}" + f" → {settings[name].end:g}" * (now != settings[name].end)
     elif name == "max-steps" and not settings.max_steps:
         value = "none"
     fg, bg = (palette.INK, palette.ACCENT) if selected else (palette.MUTED, None)

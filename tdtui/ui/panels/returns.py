@@ -1,5 +1,7 @@
 """Returns by episode: a sparkline, or a plot with axes where there is room."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from tdtui.core.numbers import abbreviated, precise
@@ -7,46 +9,66 @@ from tdtui.core.types import Floats
 from tdtui.training.frames import Frame
 from tdtui.training.history import Curve
 from tdtui.ui import palette
-from tdtui.ui.canvas import CHAR, FG, Canvas, Span
+from tdtui.ui.canvas import CHAR, FG, Canvas, Span, width_of
 from tdtui.ui.scale import usual_range
+
+if TYPE_CHECKING:
+    from tdtui.training.verdict import Verdict
 
 _BARS = "▁▂▃▄▅▆▇█"
 _BRAILLE = 0x2800
 _DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 _AXIS_WIDTH = 8
-_NO_EPISODE = Span("no episode has ended yet", palette.FAINT)
+_VERDICT_WIDTH = 28
+_NOTHING_YET = Span("none yet", palette.FAINT)
 
 
-def draw_returns(canvas: Canvas, frame: Frame) -> None:
-    curve = frame.curve
-    current = []
+def draw_returns(canvas: Canvas, frame: Frame, verdict: "Verdict | None") -> None:
+    curve, label = frame.curve, frame.curve.measure.label
+    current, judged = [], []
     if curve.current is not None:
-        span = f" mean of {curve.window:,} " if curve.window > 1 else " last episode "
-        value = Span(f" {precise(curve.current, 3)}", palette.BRIGHT, bold=True)
-        current = [value, Span(span, palette.MUTED)]
+        value = Span(f" {precise(curve.current, 3)} ", palette.BRIGHT, bold=True)
+        current = [value, Span(f"{curve.span} ", palette.MUTED)]
+    if verdict and not frame.setup.predicts:
+        colour = palette.WARNING if verdict.greedy_trouble else palette.TEXT
+        judged = [Span(f" {verdict.summary(digits=3)} ", colour)]
     if canvas.height > 1:
-        inside = canvas.box("Return")
-        canvas.write(8, 0, *current)
-        draw_plot(inside.part(0, 0, inside.width - 1, inside.height), curve)
+        inside = canvas.box(label[0].upper() + label[1:])
+        canvas.write(len(label) + 2, 0, *current)
+        canvas.write_right(canvas.height - 1, *judged, margin=2)
+        draw_plot(
+            inside.part(0, 0, inside.width - 1, inside.height),
+            curve,
+            verdict.ceiling if verdict else None,
+        )
         return
-    left = canvas.write(1, 0, Span("return ", palette.ACCENT, bold=True))
-    room = canvas.width - left - 24
-    if curve.count:
+    canvas.write_right(0, *judged)
+    canvas = canvas.part(
+        0, 0, canvas.width - max(width_of(judged), _VERDICT_WIDTH * (not frame.setup.predicts)), 1
+    )
+    left = canvas.write(1, 0, Span(f"{label} ", palette.ACCENT, bold=True))
+    room = canvas.width - left - 9
+    if not curve.count:
+        canvas.write(left, 0, _NOTHING_YET)
+    elif room > 0:
         heights = _heights(curve.smoothed(room)[1], len(_BARS))[0].round().astype(int)
         bars = "".join(_BARS[height] for height in heights)
-        canvas.write(left, 0, Span(bars.ljust(room), palette.ACCENT), *current)
-    else:
-        canvas.write(left, 0, _NO_EPISODE)
+        canvas.write(left, 0, Span(bars.ljust(room), palette.ACCENT), current[0])
 
 
-def draw_plot(canvas: Canvas, curve: Curve) -> None:
+def draw_plot(canvas: Canvas, curve: Curve, ceiling: float | None) -> None:
     """Plot the smoothed returns in braille dots, with an axis at the left and one below."""
     if not curve.count:
-        canvas.write_centred(canvas.height // 2, _NO_EPISODE)
+        canvas.write_centred(canvas.height // 2, _NOTHING_YET)
         return
     area = canvas.part(_AXIS_WIDTH, 0, canvas.width - _AXIS_WIDTH, canvas.height - 1)
     episodes, means = curve.smoothed(2 * area.width)
-    heights, low, high = _heights(means, 4 * area.height)
+    heights, low, high = _heights(means, 4 * area.height, ceiling)
+    if ceiling is not None and ceiling >= low:
+        y = area.height - 1 - round((ceiling - low) / (high - low) * (4 * area.height - 1)) // 4
+        area.write(
+            0, y, Span(f"at best {precise(ceiling, 3)} ".ljust(area.width, "┄"), palette.FAINT)
+        )
     _draw_line(area, heights, palette.ACCENT)
     ticks = {0: high, area.height - 1: low}
     if area.height % 2:
@@ -54,23 +76,28 @@ def draw_plot(canvas: Canvas, curve: Curve) -> None:
     for y in range(area.height):
         label = precise(ticks[y], 3) if y in ticks else ""
         label = f"≤{label}" if y == area.height - 1 and means.min() < low else label
+        label = f"≥{label}" if y == 0 and means.max() > high else label
         axis = f"{label:>{_AXIS_WIDTH - 1}}"
         canvas.write(0, y, Span(axis, palette.MUTED), Span("┤" if label else "│", palette.BORDER))
+    size = curve.measure.units_a_point
     below = canvas.part(_AXIS_WIDTH - 1, area.height, area.width + 1, 1)
     below.write(0, 0, Span("└" + "─" * area.width, palette.BORDER))
-    below.write(1, 0, Span(f"{abbreviated(episodes[0])} ", palette.MUTED))
-    name = " episodes, log scale " if curve.logarithmic else " episodes "
+    below.write(1, 0, Span(f"{abbreviated(episodes[0] * size)} ", palette.MUTED))
+    name = f" {curve.measure.unit}{', log scale' * curve.logarithmic} "
     below.write_centred(0, Span(name, palette.FAINT))
-    below.write_right(0, Span(f" {abbreviated(curve.count)}", palette.MUTED))
+    below.write_right(0, Span(f" {abbreviated(curve.count * size)}", palette.MUTED))
 
 
-def _heights(values: Floats, levels: int) -> tuple[Floats, float, float]:
-    """Scale values to 0 … levels − 1. Huge early losses are cut off, to leave the rest legible."""
+def _heights(
+    values: Floats, levels: int, ceiling: float | None = None
+) -> tuple[Floats, float, float]:
+    """Scale values to 0 … levels − 1. Huge early values are cut off, to leave the rest legible."""
     low, high = usual_range(values)[0], float(values.max())
     if values.min() >= 0:
-        low = 0.0
+        low, high = 0.0, min(high, 8 * values.min()) if values.min() > 1 else high
     elif high < 0:
         low = max(float(values.min()), min(low, 3 * high))
+    high = high if ceiling is None else max(high, ceiling)
     if high - low <= 1e-9 * abs(high):
         low, high = (low, 0.0) if low < 0 else (0.0, high or 1.0)
     return ((values - low) / (high - low)).clip(0, 1) * (levels - 1), low, high

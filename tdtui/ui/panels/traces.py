@@ -1,5 +1,7 @@
 """The pairs that share in an update, fading with age, and the latest S, A, R, S′, A′."""
 
+import numpy as np
+
 from tdtui.core.numbers import fitted
 from tdtui.core.types import NO_ACTION
 from tdtui.methods.method import Credit
@@ -12,7 +14,7 @@ _REWARD_WIDTH = 4
 
 
 def name_width(layout: Layout) -> int:
-    return max(3, len(layout.name(int(layout.states.max()))))
+    return max(3, layout.name_width)
 
 
 def least_width(layout: Layout) -> int:
@@ -21,37 +23,40 @@ def least_width(layout: Layout) -> int:
 
 
 def draw_traces(canvas: Canvas, frame: Frame) -> None:
-    shares = frame.setup.method.credit is not None
-    inside, layout = canvas.box("Traces" if shares else "Steps"), frame.setup.world.layout
+    listing, layout = frame.setup.method.credits, frame.setup.world.layout
+    inside = canvas.box(listing.title if listing else "Outcomes" if frame.setup.plans else "Steps")
     if inside.width >= least_width(layout) + 2:
         inside = inside.part(1, 0, inside.width - 2, inside.height)
-    if not shares:
-        _draw_steps(inside, frame)
+    if not listing:
+        (_draw_outcomes if frame.setup.plans else _draw_steps)(inside, frame)
         return
-    credit = frame.update.credit if frame.update else []
-    if inside.width > 2 * least_width(layout) + 4:
-        left = inside.width - least_width(layout) - 3
+    credit = frame.update.credits if frame.update else []
+    if inside.width >= 2 * least_width(layout) - 2 and inside.height < 12:
+        left = inside.width - least_width(layout) - 1
         bars = inside.part(0, 0, left, inside.height)
         steps = inside.part(left + 3, 0, inside.width, inside.height)
     else:
         top = inside.height // 2 if inside.height > 4 else max(1, inside.height - 2)
         bars = inside.part(0, 0, inside.width, top)
         steps = inside.part(0, top + (inside.height > 8), inside.width, inside.height)
-    _draw_bars(bars, credit, layout)
+    _draw_bars(bars, credit, layout, frame.setup.predicts)
     _draw_steps(steps, frame)
 
 
-def _draw_bars(canvas: Canvas, credit: list[Credit], layout: Layout) -> None:
+def _draw_bars(canvas: Canvas, credit: list[Credit], layout: Layout, of_states: bool) -> None:
     if not credit:
         canvas.write(0, 0, Span("none yet", palette.FAINT))
-    longest = max([1.0, *(abs(share.weight) for share in credit)])
+    longest = max((abs(share.weight) for share in credit), default=0) or 1.0
     room = canvas.width - name_width(layout) - 8
     for y, (s, a, weight) in enumerate(credit[: canvas.height]):
         share = min(1.0, abs(weight) / longest) if longest < float("inf") else 1.0
         colour = palette.TRAIL[1 + round((1 - share) * (len(palette.TRAIL) - 2))]
-        pair = f"{layout.name(s):>{name_width(layout)}} {layout.actions[a].glyph} "
+        glyph = " " if of_states else layout.actions[a].glyph
+        pair = f"{layout.name(s):>{name_width(layout)}} {glyph} "
         canvas.write(0, y, Span(pair), Span("▇" * round(share * room) or "▏", colour))
-        canvas.write_right(y, Span(f"{weight:.2f}" if 0 <= weight < 9.99 else fitted(weight, 4)))
+        canvas.write_right(
+            y, Span(f"{weight:.2f}" if 0.005 <= weight < 9.99 else fitted(weight, 4))
+        )
 
 
 def _draw_steps(canvas: Canvas, frame: Frame) -> None:
@@ -78,3 +83,17 @@ def _draw_steps(canvas: Canvas, frame: Frame) -> None:
         colour = palette.BRIGHT if y == 1 else palette.MUTED if this_episode else palette.FAINT
         canvas.write(0, y, Span(text, colour))
         following = a
+
+
+def _draw_outcomes(canvas: Canvas, frame: Frame) -> None:
+    """List what a backup averages over: each action's chances, rewards and next states."""
+    table, layout, s = frame.setup.world.table, frame.setup.world.layout, frame.shown_state
+    canvas.write(0, 0, Span("A    p    R S′", palette.MUTED, bold=True))
+    outcomes = np.argwhere(table.possible[s]).tolist()
+    for y, (a, k) in enumerate(outcomes[: canvas.height - 1], 1):
+        chance, reward = (fitted(column[s, a, k], 4) for column in (table.chance, table.reward))
+        glyph = layout.actions[a].glyph if y == 1 or a != outcomes[y - 2][0] else " "
+        line = f"{glyph} {chance:>4} {reward:>4} {layout.name(table.next[s, a, k])}"
+        if y == canvas.height - 1 < len(outcomes):
+            line = f"and {len(outcomes) - y + 1} more"
+        canvas.write(0, y, Span(line))

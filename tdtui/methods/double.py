@@ -1,0 +1,54 @@
+"""Double Q-learning: one table picks the best next action and the other says what it is worth."""
+
+from typing import NamedTuple
+
+from tdtui.core.kernels import kernel, rule, with_size, written_as
+from tdtui.core.policies import max_value
+from tdtui.core.rng import high, word
+from tdtui.core.types import Agent, Floats, Params, Step
+from tdtui.methods.method import Method
+
+
+class TwoTables(NamedTuple):
+    Q1: Floats
+    Q2: Floats
+
+
+@rule
+def double_q(agent: Agent[TwoTables], t: Step, p: Params) -> None:
+    Q1 = with_size(agent.memory.Q1, 1, agent.Q.shape[1])
+    Q2 = with_size(agent.memory.Q2, 1, agent.Q.shape[1])
+    learner, judge = (Q1, Q2) if high(word(t.luck, 1)) & 1 else (Q2, Q1)
+    target = t.r + t.discount * value_of_best(judge, t.s2, learner)
+    delta = target - learner[t.s, t.a]
+    learner[t.s, t.a] += p.alpha * delta
+    # The agent acts on the mean, which ranks actions as the sum does.
+    agent.Q[t.s, t.a] = (Q1[t.s, t.a] + Q2[t.s, t.a]) / 2
+
+
+@written_as("{0}({1},argmax {2})")
+@kernel
+def value_of_best(judge: Floats, s: int, picker: Floats) -> float:
+    """Return what `judge` thinks of the action that `picker` likes best. Ties share equally."""
+    best, total, ties = max_value(picker, s), 0.0, 0
+    for a in range(picker.shape[1]):
+        if picker[s, a] >= best:
+            total += judge[s, a]
+            ties += 1
+    return total if ties == 1 else total / ties
+
+
+METHODS = (
+    Method(
+        "double-q",
+        "Double Q-learning",
+        "Q-learning with two tables, free of maximization bias",
+        "Sutton & Barto §6.7",
+        double_q,
+        off_policy=True,
+        new_memory=lambda Q, world, settings: TwoTables(Q.copy(), Q.copy()),
+        tables=lambda memory: {"Q₁": memory.Q1, "Q₂": memory.Q2},
+        on_arrival="both of its tables start from it",
+        on_leaving="the two tables become their mean",
+    ),
+)

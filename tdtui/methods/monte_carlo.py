@@ -1,0 +1,163 @@
+"""Monte Carlo control: wait for the episode's end, then move each pair towards its return."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.kernels import index, kernel, rare_kernel, rule
+from tdtui.core.schedules import step_size
+from tdtui.core.settings import Settings, parse_values
+from tdtui.core.types import Agent, Floats, Ints, Params, Records, Step
+from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method
+from tdtui.worlds.world import World
+
+_LEAST_ROOM = 4096
+_VISIT = np.dtype([("s", "u4"), ("a", "u4"), ("r", "f8"), ("alpha", "f8"), ("G", "f8")])
+_PROGRESS = np.dtype([("number", "i8"), ("held", "i8"), ("folded", "i8")])
+
+
+class Episode(NamedTuple):
+    """The episode so far. It takes the same memory however long it grows.
+
+    When `steps` is full, its updates are worked out as far as they can be: each pair is to change
+    by `change` + `slope` × (the return from here on).
+    """
+
+    steps: Records
+    progress: Records
+    last_seen: Ints
+    """The number, from 1, of the last episode in which each pair was visited."""
+    returns: Ints
+    """How many returns each pair has learnt from: the N of 1/N."""
+    change: Floats
+    slope: Floats
+
+
+@rule
+def monte_carlo(agent: Agent[Episode], t: Step, p: Params) -> None:
+    Q, episode = agent.Q, agent.memory
+    remember(episode, t, p)
+    if t.done:
+        # An episode that was cut off has no return of its own, so it bootstraps.
+        beyond = t.discount * Q[t.s2, t.a2]
+        unfold(episode, Q, fill_returns(episode, beyond, p.gamma))
+        for i in range(episode.progress[0]["held"]):
+            step = episode.steps[i]
+            s, a, alpha, episode_return = (
+                index(step["s"]),
+                index(step["a"]),
+                step["alpha"],
+                step["G"],
+            )
+            if alpha > 0:
+                G = episode_return
+                delta = G - Q[s, a]
+                Q[s, a] += alpha * delta
+    elif episode.progress[0]["held"] == len(episode.steps):
+        fold(episode, Q, p.gamma)
+
+
+@kernel
+def remember(episode: Episode, t: Step, p: Params) -> None:
+    """Keep a step. One that first-visit learning passes over gets a step size of 0."""
+    progress = episode.progress[0]
+    step = episode.steps[progress["held"]]
+    step["s"], step["a"], step["r"], step["alpha"] = t.s, t.a, t.r, 0.0
+    progress["held"] += 1
+    if not p.first_visit or episode.last_seen[t.s, t.a] <= progress["number"]:
+        episode.returns[t.s, t.a] += 1
+        step["alpha"] = step_size(episode.returns, t.s, t.a, p.alpha, p.visit_power)
+    episode.last_seen[t.s, t.a] = progress["number"] + 1
+
+
+@kernel
+def fill_returns(episode: Episode, beyond: float, gamma: float) -> float:
+    """Give each held step its return, and return that of the first."""
+    G = 0.0
+    for i in range(episode.progress[0]["held"] - 1, -1, -1):
+        G = episode.steps[i]["G"] = episode.steps[i]["r"] + beyond
+        beyond = gamma * G
+    return G
+
+
+@rare_kernel
+def fold(episode: Episode, Q: Floats, gamma: float) -> None:
+    change, slope, held = episode.change, episode.slope, len(episode.steps)
+    G, discount = fill_returns(episode, 0.0, gamma), gamma**held
+    for i in range(Q.size):
+        change.flat[i] += slope.flat[i] * G
+        slope.flat[i] *= discount
+    for i in range(held):
+        step = episode.steps[i]
+        s, a = step["s"], step["a"]
+        change[s, a] += step["alpha"] * (step["G"] - Q[s, a] - change[s, a])
+        slope[s, a] += step["alpha"] * (gamma ** float(held - i) - slope[s, a])
+    episode.progress[0]["held"] = 0
+    episode.progress[0]["folded"] += held
+
+
+@kernel
+def unfold(episode: Episode, Q: Floats, G: float) -> None:
+    """Make the folded updates, now that the return from there on is known."""
+    if episode.progress[0]["folded"]:
+        for i in range(Q.size):
+            Q.flat[i] += episode.change.flat[i] + episode.slope.flat[i] * G
+            episode.change.flat[i] = episode.slope.flat[i] = 0
+
+
+@kernel
+def forget_episode(agent: Agent[Episode], p: Params) -> bool:
+    progress = agent.memory.progress[0]
+    progress["number"] += 1
+    progress["held"] = progress["folded"] = 0
+    return False
+
+
+def new_episode(Q: Floats, *_: Any) -> Episode:
+    # Room for as many steps as there are pairs keeps a fold's cost per step constant.
+    steps, counts = np.zeros(max(_LEAST_ROOM, Q.size), _VISIT), np.zeros(Q.shape, np.int64)
+    change = np.zeros_like(Q)
+    return Episode(steps, np.zeros(1, _PROGRESS), counts, counts.copy(), change, change.copy())
+
+
+def waiting_pairs(
+    before: Agent[Episode], after: Agent[Episode], t: Step, p: Params
+) -> list[Credit]:
+    """Return the latest steps, newest first, each with the share it gets of the newest reward."""
+    newest = int(before.memory.progress[0]["held"])
+    steps = after.memory.steps[: newest + 1][::-1][:MOST_CREDITS].tolist()
+    return [
+        Credit(s, a, p.gamma**age * (alpha > 0)) for age, (s, a, _, alpha, _) in enumerate(steps)
+    ]
+
+
+def episode_status(episode: Episode, p: Params) -> str:
+    waiting = episode.progress[0]["held"] + episode.progress[0]["folded"]
+    return f"{waiting:,} waiting for the episode's end" if waiting else ""
+
+
+def needs_episodes(world: World, settings: Settings) -> str | None:
+    if world.table.can_end or settings.max_steps:
+        return None
+    return f"it learns when an episode ends, and in {world.name} none does; set max-steps"
+
+
+METHODS = (
+    Method(
+        "monte-carlo",
+        "Monte Carlo",
+        "Learns from whole returns, when an episode ends",
+        "Sutton & Barto §5.4",
+        monte_carlo,
+        family="monte-carlo",
+        looks_ahead=True,
+        settings=("alpha", "visit"),
+        defaults=parse_values({"alpha": 0.01}),
+        refusal=needs_episodes,
+        new_memory=new_episode,
+        finish_episode=forget_episode,
+        credits=Credits("Episode", waiting_pairs),
+        status=episode_status,
+        on_leaving="this episode's steps are dropped",
+    ),
+)

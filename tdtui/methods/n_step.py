@@ -1,0 +1,207 @@
+"""The n-step methods. A pair waits n steps for its update, or until its episode ends.
+
+They share one recursion (Sutton & Barto, equation 7.17), from the newest step back to the oldest:
+
+    G ← R + γ·(V(S′) + c·(G − Q(S′,A′)))      where V(S′) = Σ π(a|S′)·Q(S′,a)
+
+and differ in c, which says how far what happened after A′ counts as evidence about π.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.kernels import index, kernel, rule
+from tdtui.core.policies import expected_value, probability
+from tdtui.core.settings import MOST_STEPS_HELD, Settings, parse_values
+from tdtui.core.types import Agent, Floats, Ints, Params, Records, Step
+from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method
+from tdtui.worlds.world import World
+
+_RING = 1 << MOST_STEPS_HELD.bit_length()
+_HELD = np.dtype([("s", "u4"), ("a", "u4"), ("r", "f8"), ("c", "f8"), ("alpha", "f8")])
+
+# How a return is built: from samples alone, from samples and then an expectation with the whole
+# error weighted by the product of the c's, or by the full recursion.
+SAMPLED, WEIGHTED, CORRECTED = range(3)
+
+
+class Pending(NamedTuple):
+    """The steps that await their update, in a ring. Each holds the c of the action after it."""
+
+    steps: Records
+    span: Ints
+    """The numbers, within the episode, of the oldest step and of the one after the newest."""
+
+
+@rule
+def n_step_sarsa(agent: Agent[Pending], t: Step, p: Params) -> None:
+    learn(agent, t, p, 1.0, SAMPLED)
+
+
+@rule
+def n_step_off_policy(agent: Agent[Pending], t: Step, p: Params) -> None:
+    rho = probability(agent.Q, t.s2, t.a2, p.pi) / probability(agent.Q, t.s2, t.a2, p.b)
+    learn(agent, t, p, rho, WEIGHTED)
+
+
+@rule
+def n_step_control_variates(agent: Agent[Pending], t: Step, p: Params) -> None:
+    rho = probability(agent.Q, t.s2, t.a2, p.pi) / probability(agent.Q, t.s2, t.a2, p.b)
+    learn(agent, t, p, rho, CORRECTED)
+
+
+@rule
+def tree_backup(agent: Agent[Pending], t: Step, p: Params) -> None:
+    c = probability(agent.Q, t.s2, t.a2, p.pi)
+    learn(agent, t, p, c, CORRECTED)
+
+
+@rule
+def q_sigma(agent: Agent[Pending], t: Step, p: Params) -> None:
+    pi = probability(agent.Q, t.s2, t.a2, p.pi)
+    rho = pi / probability(agent.Q, t.s2, t.a2, p.b)
+    c = p.sigma * rho + (1 - p.sigma) * pi
+    learn(agent, t, p, c, CORRECTED)
+
+
+@rule
+def retrace(agent: Agent[Pending], t: Step, p: Params) -> None:
+    rho = probability(agent.Q, t.s2, t.a2, p.pi) / probability(agent.Q, t.s2, t.a2, p.b)
+    c = p.lam * min(1.0, rho)
+    learn(agent, t, p, c, CORRECTED)
+
+
+@kernel
+def learn(agent: Agent[Pending], t: Step, p: Params, c: float, form: int) -> None:
+    """Add a step, and update each pair that has waited long enough, the oldest first."""
+    pending = agent.memory
+    oldest, newest = pending.span[0], pending.span[1]
+    step = held(pending, newest)
+    step["s"], step["a"], step["r"], step["c"], step["alpha"] = t.s, t.a, t.r, c, p.alpha
+    while oldest <= newest and (t.done or newest - oldest + 1 >= p.n):
+        update_oldest(agent.Q, pending, oldest, newest, t, p, form)
+        oldest += 1
+    pending.span[0], pending.span[1] = (0, 0) if t.done else (oldest, newest + 1)
+
+
+@rule
+def update_oldest(
+    Q: Floats, pending: Pending, oldest: int, newest: int, t: Step, p: Params, form: int
+) -> None:
+    if form == SAMPLED:
+        G = t.r + t.discount * Q[t.s2, t.a2]
+    else:
+        G = t.r + t.discount * expected_value(Q, t.s2, p.pi)
+    s, a, rho = t.s, t.a, 1.0
+    for i in range(newest - 1, oldest - 1, -1):
+        step, s2, a2 = held(pending, i), s, a
+        s, a, r, c = index(step["s"]), index(step["a"]), step["r"], step["c"]
+        if form == CORRECTED:
+            G = r + p.gamma * (expected_value(Q, s2, p.pi) + c * (G - Q[s2, a2]))
+        else:
+            G = r + p.gamma * G
+        if form == WEIGHTED:
+            rho *= c
+    alpha = held(pending, oldest)["alpha"]
+    delta = G - Q[s, a]
+    if form == WEIGHTED:
+        Q[s, a] += alpha * rho * delta
+    else:
+        Q[s, a] += alpha * delta
+
+
+@kernel
+def held(pending: Pending, i: int) -> Any:
+    return pending.steps[i & (_RING - 1)]
+
+
+def new_pending(*_: Any) -> Pending:
+    return Pending(np.zeros(_RING, _HELD), np.zeros(2, np.int64))
+
+
+def pending_steps(
+    before: Agent[Pending], after: Agent[Pending], t: Step, p: Params
+) -> list[Credit]:
+    """Return the pending steps, oldest first, each with its weight in the oldest one's update."""
+    oldest, newest = before.memory.span.tolist()
+    credits, weight = [], 1.0
+    for i in range(oldest, min(newest + 1, oldest + MOST_CREDITS)):
+        s, a, _, c, _ = held(after.memory, i).item()
+        credits.append(Credit(s, a, weight))
+        weight *= p.gamma * c
+    return credits
+
+
+def pending_status(pending: Pending, p: Params) -> str:
+    waiting = pending.span[1] - pending.span[0]
+    return f"{waiting} pending, n = {p.n}" if waiting else ""
+
+
+def needs_a_step(world: World, settings: Settings) -> str | None:
+    return None if settings.n else "n must be at least 1"
+
+
+_multi_step = partial(
+    Method,
+    family="n-step",
+    looks_ahead=True,
+    off_policy=True,
+    settings=("alpha", "n", "target"),
+    defaults=parse_values({"alpha": 0.05}),
+    refusal=needs_a_step,
+    new_memory=new_pending,
+    credits=Credits("Pending", pending_steps),
+    status=pending_status,
+    on_leaving="the pending steps are dropped",
+)
+
+METHODS = (
+    _multi_step(
+        "n-step-sarsa",
+        "n-step SARSA",
+        "SARSA that sees n rewards before it bootstraps",
+        "Sutton & Barto §7.2",
+        n_step_sarsa,
+        off_policy=False,
+        settings=("alpha", "n"),
+    ),
+    _multi_step(
+        "n-step-off-policy",
+        "n-step off-policy",
+        "n steps, weighted by importance sampling",
+        "Sutton & Barto §7.3",
+        n_step_off_policy,
+    ),
+    _multi_step(
+        "n-step-control-variates",
+        "Control variates",
+        "Importance sampling step by step, with less variance",
+        "Sutton & Barto §7.4",
+        n_step_control_variates,
+    ),
+    _multi_step(
+        "tree-backup",
+        "Tree Backup",
+        "n steps off-policy, with no importance sampling",
+        "Sutton & Barto §7.5",
+        tree_backup,
+    ),
+    _multi_step(
+        "q-sigma",
+        "Q(σ)",
+        "Anywhere between Tree Backup and control variates",
+        "Sutton & Barto §7.6",
+        q_sigma,
+        settings=("alpha", "n", "sigma", "target"),
+    ),
+    _multi_step(
+        "retrace",
+        "Retrace(λ)",
+        "Importance sampling with each ratio capped at 1",
+        "Munos, Stepleton, Harutyunyan & Bellemare, 2016",
+        retrace,
+        settings=("alpha", "n", "lambda", "target"),
+    ),
+)

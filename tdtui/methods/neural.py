@@ -1,0 +1,172 @@
+"""SARSA with a small network as Q, fitted to one batch of its own experience after another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.core.kernels import kernel, rare_kernel, rule
+from tdtui.core.numbers import precise
+from tdtui.core.rng import key_for
+from tdtui.core.settings import MOST_STEPS_HELD, Settings, parse_values
+from tdtui.core.types import Agent, Flags, Floats, Ints, Params, Records, Step
+from tdtui.methods.method import Method
+from tdtui.methods.network import Network, activate, add_gradient, descend, new_network, output
+from tdtui.worlds.layout import Drawing
+from tdtui.worlds.world import World
+
+_PASSES = 2
+_MOST_STATES = 4096
+_SAMPLE = np.dtype(
+    [
+        *[(name, "i8") for name in ("s", "a", "s2", "a2")],
+        ("r", "f8"),
+        ("discount", "f8"),
+        ("target", "f8"),
+    ]
+)
+_PROGRESS = np.dtype(
+    [
+        ("held", "i8"),
+        ("loss", "f8"),
+        ("episodes", "i8"),
+        ("reward", "f8"),
+        ("first", "f8"),
+        ("last", "f8"),
+    ]
+)
+
+
+class Learner(NamedTuple):
+    """Q is `base` plus the network's output. The agent's table is a copy, renewed at each fit."""
+
+    net: Network
+    base: Floats
+    """Q as it was when the network took over: all Q₀, unless another method ran before."""
+    acts: Flags
+    batch: Records
+    progress: Records
+
+
+@rule
+def neural_sarsa(agent: Agent[Learner], t: Step, p: Params) -> None:
+    Q, learner = agent.Q, agent.memory
+    held = store(learner, t)
+    if held >= p.batch:
+        for i in range(held - 1, -1, -1):
+            sample = learner.batch[i]
+            s, a, s2, a2 = sample["s"], sample["a"], sample["s2"], sample["a2"]
+            r, discount = sample["r"], sample["discount"]
+            target = r + discount * Q[s2, a2]
+            delta = target - Q[s, a]  # noqa: F841 (the fit reduces it; here it is only shown)
+            sample["target"] = target
+        fit(learner, held, p.alpha)
+        tabulate(learner, Q)
+
+
+@kernel
+def store(learner: Learner, t: Step) -> int:
+    progress = learner.progress[0]
+    sample = learner.batch[progress["held"]]
+    sample["s"], sample["a"], sample["r"] = t.s, t.a, t.r
+    sample["s2"], sample["a2"], sample["discount"] = t.s2, t.a2, t.discount
+    progress["reward"] += t.r
+    progress["held"] += 1
+    return int(progress["held"])
+
+
+@rare_kernel
+def fit(learner: Learner, held: int, rate: float) -> None:
+    """Move the network towards the batch's targets, then discard the batch."""
+    loss = 0.0
+    for _ in range(_PASSES):
+        loss = measure_loss(learner, held)
+        if loss > 0:
+            descend(learner.net, rate)
+    learner.progress[0]["loss"], learner.progress[0]["held"] = loss, 0
+
+
+@kernel
+def measure_loss(learner: Learner, held: int) -> float:
+    """Return half the mean squared error over the batch, and leave its gradient in the network."""
+    loss = 0.0
+    for i in range(held):
+        sample = learner.batch[i]
+        s, a = sample["s"], sample["a"]
+        activate(learner.net, s)
+        error = learner.base[s, a] + output(learner.net, a) - sample["target"]
+        add_gradient(learner.net, s, a, error / held)
+        loss += error * error / (2 * held)
+    return loss
+
+
+@rare_kernel
+def tabulate(learner: Learner, Q: Floats) -> None:
+    for s in range(len(Q)):
+        if learner.acts[s]:
+            activate(learner.net, s)
+            for a in range(Q.shape[1]):
+                Q[s, a] = learner.base[s, a] + output(learner.net, a)
+
+
+@kernel
+def has_levelled_off(agent: Agent[Learner], p: Params) -> bool:
+    """Compare each run of `patience` episodes with the one before, once returns have risen."""
+    progress = agent.memory.progress[0]
+    progress["episodes"] += 1
+    if p.patience == 0 or progress["episodes"] < p.patience:
+        return False
+    mean, last = progress["reward"] / progress["episodes"], progress["last"]
+    progress["episodes"], progress["reward"], progress["last"] = 0, 0.0, mean
+    progress["first"] = min(progress["first"], mean)
+    return bool(progress["first"] < mean <= last)
+
+
+def new_learner(Q: Floats, world: World, settings: Settings) -> Learner:
+    net = new_network(_inputs(world), Q.shape[1], ~key_for(settings.seed))
+    progress = np.zeros(1, _PROGRESS)
+    progress["first"], progress["last"] = np.inf, -np.inf
+    return Learner(
+        net, Q.copy(), world.table.reachable, np.zeros(MOST_STEPS_HELD, _SAMPLE), progress
+    )
+
+
+def _inputs(world: World) -> Ints:
+    """Give a state an input for its row, one for its column and one for any slice."""
+    layout, states = world.layout, np.arange(world.table.n_states)
+    facts = [states] if layout.drawing is Drawing.GRAPH else list(layout.cells.T)
+    if layout.slices:
+        facts.append(np.unique([part.caption for part in layout.slices], return_inverse=True)[1])
+    first_inputs = np.cumsum([1, *(fact.max() + 1 for fact in facts[:-1])])
+    return np.column_stack([0 * states, *(facts + first_inputs[:, None])]).copy()
+
+
+def _status(learner: Learner, p: Params) -> str:
+    progress = learner.progress[0]
+    return f"batch {progress['held']} of {p.batch}, last loss {precise(progress['loss'], 3)}"
+
+
+def _refusal(world: World, settings: Settings) -> str | None:
+    if world.table.n_states <= _MOST_STATES:
+        return None
+    return f"it works out Q for every state after each fit, so it takes {_MOST_STATES:,} at most"
+
+
+METHODS = (
+    Method(
+        "neural-sarsa",
+        "Neural SARSA",
+        "SARSA with a small network as Q, fitted batch by batch",
+        "Sutton & Barto §10.1",
+        neural_sarsa,
+        family="neural-sarsa",
+        looks_ahead=True,
+        settings=("alpha", "batch", "patience"),
+        defaults=parse_values({"alpha": 0.003, "epsilon": "linear:1:0.1:50000steps"}),
+        refusal=_refusal,
+        new_memory=new_learner,
+        finish_episode=has_levelled_off,
+        status=_status,
+        on_arrival="a new network learns what to add to it",
+        on_leaving="the network becomes a table of its values",
+    ),
+)

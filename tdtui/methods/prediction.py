@@ -1,0 +1,254 @@
+"""Prediction: learning V for a fixed policy.
+
+V is Q in a world with one action. So TD(λ) is SARSA(λ) on a table of one column, n-step TD is
+n-step SARSA, and likewise Monte Carlo: each of those rules is written once and serves both.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Generic, NamedTuple
+
+import numpy as np
+
+from tdtui.core.kernels import kernel, rule, with_size, written_as
+from tdtui.core.schedules import step_size
+from tdtui.core.settings import Settings, parse_values
+from tdtui.core.types import Agent, Floats, Ints, Memory, Params, Records, Step, joined, with_alpha
+from tdtui.methods import monte_carlo as mc
+from tdtui.methods import n_step, traces
+from tdtui.methods.method import Credit, Credits, Method, Task
+from tdtui.worlds.world import World
+
+_MOST_BATCH_STATES = 1024
+_MOST_BATCH_BACKUPS = 100_000
+_BATCH_TOLERANCE = 1e-6
+_SEEN = np.dtype([("s2", "i8"), ("times", "f8")])
+
+
+class Predictor(NamedTuple, Generic[Memory]):
+    V: Floats
+    visits: Ints
+    memory: Memory
+
+
+class Forms(NamedTuple):
+    """What the two forms of TD remember."""
+
+    traces: traces.Traces
+    pending: n_step.Pending
+
+
+class Batch(NamedTuple):
+    """All experience, summed by state: its rewards, and how often each next state followed."""
+
+    rewards: Floats
+    steps: Floats
+    followers: Records
+
+
+@rule
+def td(agent: Agent[Predictor[Forms]], t: Step, p: Params) -> None:
+    t, p = _without_actions(agent.memory, t, p)
+    forms = agent.memory.memory
+    if p.lam > 0:
+        traces.sarsa_lambda(_on_states(agent, forms.traces), t, p)
+        forms.pending.span[0] = forms.pending.span[1] = 0
+    else:
+        n_step.n_step_sarsa(_on_states(agent, forms.pending), t, p)
+        traces.clear_traces(_on_states(agent, forms.traces), p)
+
+
+@rule
+def monte_carlo_prediction(agent: Agent[Predictor[mc.Episode]], t: Step, p: Params) -> None:
+    t, p = _without_actions(agent.memory, t, p)
+    mc.monte_carlo(_on_states(agent, agent.memory.memory), t, p)
+
+
+@rule
+def batch_monte_carlo(agent: Agent[Predictor[mc.Episode]], t: Step, p: Params) -> None:
+    # Replayed until it settles, Monte Carlo ends at the mean return: one pass with α = 1/N.
+    monte_carlo_prediction(agent, t, _averaging(p))
+
+
+@rule
+def batch_td(agent: Agent[Predictor[Batch]], t: Step, p: Params) -> None:
+    """After each episode, replay all experience so far until V settles."""
+    V, visits, batch = agent.memory
+    visits[t.s, 0] += 1
+    _add_to_batch(batch, t)
+    backups, settled = 0, not t.done
+    while not settled and backups < _MOST_BATCH_BACKUPS:
+        settled = True
+        for s in range(len(V)):
+            if batch.steps[s] > 0:
+                target = _mean_target(batch, V, s, p.gamma)
+                delta = target - V[s, 0]
+                V[s, 0] += delta
+                settled &= abs(delta) <= _BATCH_TOLERANCE * abs(target)
+                backups += 1
+
+
+@kernel
+def _add_to_batch(batch: Batch, t: Step) -> None:
+    batch.rewards[t.s] += t.r
+    batch.steps[t.s] += 1
+    if t.discount > 0 or not t.done:
+        for i in range(batch.followers.shape[1]):
+            follower = batch.followers[t.s, i]
+            if follower["times"] == 0 or follower["s2"] == t.s2:
+                follower["s2"] = t.s2
+                follower["times"] += 1
+                return
+
+
+@written_as("mean of R + γ·{1}(S′)")
+@kernel
+def _mean_target(batch: Batch, V: Floats, s: int, gamma: float) -> float:
+    onward = 0.0
+    for i in range(batch.followers.shape[1]):
+        follower = batch.followers[s, i]
+        if follower["times"] == 0:
+            break
+        onward += follower["times"] * V[follower["s2"], 0]
+    return float((batch.rewards[s] + gamma * onward) / batch.steps[s])
+
+
+@kernel
+def _without_actions(predictor: Predictor[Any], t: Step, p: Params) -> tuple[Step, Params]:
+    """Count a visit to S, and return the step and its step size as one of a state."""
+    predictor.visits[t.s, 0] += 1
+    alpha = step_size(predictor.visits, t.s, 0, p.alpha, p.visit_power)
+    return Step(t.s, 0, t.r, t.s2, 0, t.discount, t.done, t.luck), with_alpha(p, alpha)
+
+
+@kernel
+def _averaging(p: Params) -> Params:
+    return joined((p.alpha, p.b, p.pi, 1.0), p[4:])
+
+
+@kernel
+def _on_states(agent: Agent[Predictor[Any]], memory: Memory) -> Agent[Memory]:
+    return Agent(with_size(agent.memory.V, 1, 1), with_size(agent.memory.visits, 1, 1), memory)
+
+
+@kernel
+def _state_value(agent: Agent[Predictor[Any]], s: int, a: int) -> float:
+    return float(agent.memory.V[s, 0])
+
+
+@kernel
+def _finish_td(agent: Agent[Predictor[Forms]], p: Params) -> bool:
+    return traces.clear_traces(_on_states(agent, agent.memory.memory.traces), p)
+
+
+@kernel
+def _finish_monte_carlo(agent: Agent[Predictor[mc.Episode]], p: Params) -> bool:
+    return mc.forget_episode(_on_states(agent, agent.memory.memory), p)
+
+
+def _predictor(
+    new_memory: Callable[[Floats, World], Any],
+) -> Callable[[Floats, World, Settings], Predictor[Any]]:
+    def allocate(Q: Floats, world: World, settings: Settings) -> Predictor[Any]:
+        V = np.where(world.table.terminal, 0.0, settings.initial_q).reshape(-1, 1)
+        return Predictor(V, np.zeros(V.shape, np.int64), new_memory(V, world))
+
+    return allocate
+
+
+def _new_batch(V: Floats, world: World) -> Batch:
+    # A slip can be switched on later, which gives each action two more outcomes for each it has.
+    most_followers = min(len(V), 3 * world.table.chance[0].size)
+    return Batch(np.zeros(len(V)), np.zeros(len(V)), np.zeros((len(V), most_followers), _SEEN))
+
+
+def _td_credits(before: Agent[Any], after: Agent[Any], t: Step, p: Params) -> list[Credit]:
+    form, listed = (0, traces.eligible_pairs) if p.lam > 0 else (1, n_step.pending_steps)
+    old, new = (_on_states(agent, agent.memory.memory[form]) for agent in (before, after))
+    return listed(old, new, t._replace(a=0), p)
+
+
+def _monte_carlo_credits(before: Agent[Any], after: Agent[Any], t: Step, p: Params) -> list[Credit]:
+    old, new = (_on_states(agent, agent.memory.memory) for agent in (before, after))
+    return mc.waiting_pairs(old, new, t, p)
+
+
+def _td_refusal(world: World, settings: Settings) -> str | None:
+    if settings.lam > 0 and settings.n > 1:
+        return "it has an n-step form and a λ form, not both at once; set n to 1 or lambda to 0"
+    return n_step.needs_a_step(world, settings)
+
+
+def _batch_td_refusal(world: World, settings: Settings) -> str | None:
+    if world.table.n_states > _MOST_BATCH_STATES:
+        return (
+            f"it replays every state after each episode, so it takes {_MOST_BATCH_STATES:,} at most"
+        )
+    return mc.needs_episodes(world, settings)
+
+
+_predicting = partial(
+    Method,
+    task=Task.PREDICTION,
+    family="prediction",
+    estimate=_state_value,
+    tables=lambda predictor: {"V": predictor.V},
+    on_arrival="it now only fixes the policy, whose V is learnt afresh",
+    on_leaving="V is dropped",
+)
+_from_returns = partial(
+    _predicting,
+    refusal=mc.needs_episodes,
+    new_memory=_predictor(mc.new_episode),
+    finish_episode=_finish_monte_carlo,
+    credits=Credits("Episode", _monte_carlo_credits),
+    status=lambda predictor, p: mc.episode_status(predictor.memory, p),
+)
+
+METHODS = (
+    _predicting(
+        "td",
+        "TD prediction",
+        "Learns V for a fixed policy: TD(0), n-step or TD(λ)",
+        "Sutton & Barto §6.1, §7.1 and §12.2",
+        td,
+        settings=("alpha", "n", "lambda", "trace", "trace-cutoff"),
+        defaults=parse_values({"alpha": 0.05, "n": 1, "lambda": 0}),
+        refusal=_td_refusal,
+        new_memory=_predictor(lambda V, world: Forms(traces.new_traces(V), n_step.new_pending())),
+        finish_episode=_finish_td,
+        credits=Credits("Credit", _td_credits),
+        status=lambda predictor, p: n_step.pending_status(predictor.memory.pending, p),
+    ),
+    _from_returns(
+        "monte-carlo-prediction",
+        "Monte Carlo prediction",
+        "Learns V for a fixed policy from whole returns",
+        "Sutton & Barto §5.1",
+        monte_carlo_prediction,
+        settings=("alpha", "visit"),
+        defaults=parse_values({"alpha": 0.01, "visit": "every"}),
+    ),
+    _predicting(
+        "batch-td",
+        "Batch TD",
+        "Replays all experience with TD(0) until V settles",
+        "Sutton & Barto §6.3",
+        batch_td,
+        settings=(),
+        refusal=_batch_td_refusal,
+        new_memory=_predictor(_new_batch),
+        status=lambda predictor, p: (
+            f"replays {predictor.memory.steps.sum():,.0f} steps at each end"
+        ),
+    ),
+    _from_returns(
+        "batch-monte-carlo",
+        "Batch Monte Carlo",
+        "Replays all returns until V settles, at their mean",
+        "Sutton & Barto §6.3",
+        batch_monte_carlo,
+        settings=("visit",),
+        defaults={"visit": "every"},
+    ),
+)

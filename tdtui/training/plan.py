@@ -1,0 +1,123 @@
+"""What passes between Python and the compiled loop."""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.kernels import kernel
+from tdtui.core.policies import POLICY_NAMES, policy_of
+from tdtui.core.schedules import VISITS, Schedule, step_size, value_after
+from tdtui.core.settings import Settings
+from tdtui.core.types import Agent, Params, Policy, joined, with_alpha
+
+NEVER = 2**62
+FINISHED, DIVERGED, SETTLED = range(3)
+"""Why the loop returned. A method has settled when it says that nothing is left to learn."""
+
+POSITION = np.dtype(
+    [
+        ("key", "u8"),
+        ("step", "i8"),
+        ("episode", "i8"),  # The number finished, which is the current one's number from 0.
+        ("episode_start", "i8"),
+        ("state", "i8"),
+        ("action", "i8"),  # Chosen and not yet taken, or NO_ACTION.
+        ("reward", "f8"),  # Collected in this episode, or lap, so far.
+        ("curve_start", "i8"),  # The step at which the history began.
+    ]
+)
+"""Where a run stands between two steps."""
+
+TAKEN = np.dtype(
+    [
+        *[(name, "i8") for name in ("episode", "step", "state", "action")],
+        ("reward", "f8"),
+        *[(name, "i8") for name in ("next_state", "next_action", "terminated", "truncated")],
+        ("q_after", "f8"),
+    ]
+)
+"""A step that was taken: a row of the log."""
+
+
+class Timed(NamedTuple):
+    """A schedule, and the step and episode at which it was set."""
+
+    schedule: Schedule
+    step: int
+    episode: int
+
+
+class Plan(NamedTuple):
+    """The settings, in the form that the loop reads."""
+
+    alpha: Timed
+    epsilon: Timed
+    behaviour: int
+    target: int
+    temperature: float
+    max_steps: int
+    bound: float
+    """A value beyond this has diverged."""
+    fixed: tuple[Any, ...]
+    """The fields of Params that do not change from step to step."""
+
+
+class Stretch(NamedTuple):
+    """How far one call goes, and from which step on it fills the log."""
+
+    until_step: int
+    until_episode: int
+    log_from: int
+
+
+@kernel
+def params_at(plan: Plan, step: int, episode: int) -> Params:
+    """Return the settings with each schedule at its value for this moment."""
+    alpha, epsilon = value_at(plan.alpha, step, episode), value_at(plan.epsilon, step, episode)
+    b = policy_of(plan.behaviour, epsilon, plan.temperature)
+    pi = policy_of(plan.target, epsilon, plan.temperature)
+    return joined((alpha, b, pi), plan.fixed)
+
+
+@kernel
+def for_pair(p: Params, agent: Agent[Any], s: int, a: int) -> Params:
+    """Return the settings with the step size of one pair."""
+    return with_alpha(p, step_size(agent.visits, s, a, p.alpha, p.visit_power))
+
+
+@kernel
+def value_at(timed: Timed, step: int, episode: int) -> float:
+    return value_after(timed.schedule, step - timed.step, episode - timed.episode)
+
+
+@kernel
+def without_options(p: Params) -> Params:
+    """Return `p` with constant zeros, so that the code for softmax and 1/visits drops out."""
+    return joined((p.alpha, Policy(p.b.epsilon, 0.0), Policy(p.pi.epsilon, 0.0), 0.0), p[4:])
+
+
+def plan_for(settings: Settings, alpha: Timed, epsilon: Timed, bound: float) -> Plan:
+    target = settings.policy if settings.target == "behaviour" else settings.target
+    params = Params(
+        0.0,
+        Policy(0.0),
+        Policy(0.0),
+        visit_power=settings.alpha.start if settings.alpha.kind == VISITS else 0.0,
+        gamma=settings.gamma,
+        lam=settings.lam,
+        replacing=settings.trace == "replacing",
+        # A trace that has faded to exactly 0 must go even when nothing else is cut off.
+        trace_cutoff=max(settings.trace_cutoff, sys.float_info.min),
+        n=settings.n,
+        sigma=settings.sigma,
+        beta=settings.beta,
+        first_visit=settings.visit == "first",
+        batch=settings.batch,
+        patience=settings.patience,
+        synchronous=settings.backups == "synchronous",
+        sweeps=settings.sweeps,
+    )
+    policies = POLICY_NAMES.index(settings.policy), POLICY_NAMES.index(target)
+    limit = settings.max_steps or NEVER
+    return Plan(alpha, epsilon, *policies, settings.temperature, limit, bound, params[3:])

@@ -1,0 +1,143 @@
+"""A run held against the exact answer."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from tdtui.core.numbers import precise
+from tdtui.core.types import Agent, Floats, Params, Policy
+from tdtui.exact import evaluation, optimal
+from tdtui.exact.optimal import Solution
+from tdtui.methods.method import Task
+from tdtui.training.history import Measure
+from tdtui.training.setup import Setup
+from tdtui.worlds.table import Table
+
+
+@lru_cache(maxsize=4)
+def solution_for(table: Table, gamma: float | None, epsilon: float) -> Solution:
+    """Return the best ε-greedy values. With no γ they are relative to the reward per step."""
+    if gamma is None:
+        return optimal.solve_for_gain(table, epsilon)
+    return optimal.solve(table, gamma, epsilon)
+
+
+_best_return = lru_cache(maxsize=2)(optimal.best_return)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict:
+    """Each part is worked out when it is first asked for, which on a large map takes seconds."""
+
+    setup: Setup
+    agent: Agent[Any]
+    p: Params
+
+    def in_full(self) -> "Verdict":
+        """Work out every part now."""
+        with np.errstate(all="ignore"):  # Values that have diverged are judged too.
+            _ = self.aim.best, self.error, self.summary(1), self.ceiling
+        return self
+
+    @cached_property
+    def aim(self) -> Solution:
+        """The values that the method converges to, if it converges."""
+        if not self._aims_at_a_fixed_policy:
+            return solution_for(self._table, self._gamma, self._aimed_policy.epsilon)
+        table, policy = self._table, evaluation.chances_under(self._aimed_policy, self.agent.Q)
+        gamma = evaluation.NEARLY_ONE if self._gamma is None else self._gamma
+        V = evaluation.state_values(table, policy, gamma)
+        return Solution(table, gamma, V, evaluation.action_values(table, V, gamma))
+
+    @property
+    def aim_name(self) -> str:
+        policy, letter = self._aimed_policy, "V" if self.setup.predicts else "Q"
+        if self._aims_at_a_fixed_policy:
+            return f"this policy's {letter}"
+        return {0.0: "Q*", 1.0: "the random policy's Q"}.get(policy.epsilon, "the best ε-greedy Q")
+
+    def errors(self, agent: Agent[Any]) -> Floats:
+        """Return learnt minus exact values, or NaN where no agent acts or no bound exists."""
+        table = self._table
+        counted = table.reachable[:, None] & (True if self.setup.predicts else table.offered)
+        exact = self.aim.V[:, None] if self.setup.predicts else self.aim.Q
+        learnt = agent.memory.V if self.setup.predicts else agent.Q
+        errors: Floats = np.subtract(learnt, exact, out=np.full(exact.shape, np.nan), where=counted)
+        # Values relative to the average reward are fixed only up to a constant.
+        return errors - np.nanmean(errors) if self._gamma is None else errors
+
+    @cached_property
+    def error(self) -> float | None:
+        """The root mean square of the errors, over the reachable states."""
+        errors = self.errors(self.agent)
+        errors = errors[np.isfinite(errors)]
+        return float(np.sqrt(np.mean(errors**2))) if errors.size else None
+
+    @cached_property
+    def greedy_value(self) -> float | None:
+        """The greedy policy's value from the start, or its reward per step. None if unbounded."""
+        if self._gamma is None:
+            return evaluation.reward_rate(self._table, self._greedy)
+        values = evaluation.state_values(self._table, self._greedy, self._gamma)
+        return evaluation.start_value(self._table, values)
+
+    @cached_property
+    def best_value(self) -> float | None:
+        best = solution_for(self._table, self._gamma, 0.0)
+        return best.gain if self._gamma is None else best.start_value
+
+    @cached_property
+    def greedy_trouble(self) -> str | None:
+        """Says so if the greedy policy can go round for ever in a world that has an end."""
+        if not self._table.can_end:
+            return None
+        can, must = evaluation.finishing(self._table, self._greedy)
+        return None if must else "may never finish" if can else "never finishes"
+
+    def summary(self, digits: int) -> str:
+        """Put the greedy policy's value beside the best possible."""
+        best = "unbounded" if self.best_value is None else precise(self.best_value, digits)
+        if self.greedy_trouble or self.greedy_value is None:
+            return f"greedy {self.greedy_trouble or 'unbounded'}, best {best}"
+        return f"greedy {precise(self.greedy_value, digits)} of best {best}"
+
+    @cached_property
+    def ceiling(self) -> float | None:
+        """The most that the curve can reach on average, with this much exploring and time."""
+        if self.setup.plans:
+            return self.best_value
+        if self.setup.predicts or self.setup.measure is Measure.LENGTH:
+            return None
+        epsilon = 0.0 if self.p.b.temperature else self.p.b.epsilon
+        if self.setup.world.continuing:
+            return (
+                None
+                if self.setup.settings.max_steps
+                else solution_for(self._table, None, epsilon).gain
+            )
+        return _best_return(self._table, self.setup.settings.max_steps, epsilon)
+
+    @property
+    def _table(self) -> Table:
+        return self.setup.world.table
+
+    @property
+    def _gamma(self) -> float | None:
+        return None if self.setup.method.task is Task.AVERAGE_REWARD else self.p.gamma
+
+    @cached_property
+    def _greedy(self) -> Floats:
+        return evaluation.chances_under(evaluation.GREEDY, self.agent.Q)
+
+    @property
+    def _aimed_policy(self) -> Policy:
+        if not self.setup.method.off_policy:
+            return self.p.b
+        return self.p.pi if "target" in self.setup.in_use else evaluation.GREEDY
+
+    @property
+    def _aims_at_a_fixed_policy(self) -> bool:
+        # Softmax can have several fixed points, so it is held against the policy it has now.
+        return self.setup.predicts or self._aimed_policy.temperature > 0

@@ -1,0 +1,82 @@
+"""The async task that holds frames against the exact answer, off the training path."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from tdtui.training.frames import Frame
+from tdtui.training.setup import Setup
+
+if TYPE_CHECKING:
+    from tdtui.training.verdict import Verdict
+
+_LEAST_REST = 0.25
+_REST_PER_WORK = 4
+_PART_OF_THE_QUESTION = ("gamma", "epsilon", "policy", "target", "max-steps")
+
+
+class Judge:
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self._on_change = on_change
+        self._verdict: Verdict | None = None
+        self._frame: Frame | None = None
+        self._waiting, self._urgent, self._idle = (asyncio.Event() for _ in range(3))
+
+    def verdict_for(self, setup: Setup) -> "Verdict | None":
+        """Return the latest verdict, unless an edit has since changed what is to be solved."""
+        return (
+            self._verdict if self._verdict and _same_question(self._verdict.setup, setup) else None
+        )
+
+    def consider(self, frame: Frame, urgent: bool) -> None:
+        """Judge this frame, unless a later one comes first."""
+        if frame is not self._frame:
+            self._frame = frame
+            self._idle.clear()
+            self._waiting.set()
+        if urgent or not self.verdict_for(frame.setup):
+            self._urgent.set()
+
+    async def settled(self) -> None:
+        await self._idle.wait()
+
+    async def work(self) -> None:
+        """Judge until cancelled."""
+        while await self._waiting.wait():
+            self._waiting.clear()
+            self._urgent.clear()
+            assert self._frame is not None
+            began = time.monotonic()
+            self._verdict = await asyncio.wrap_future(_judge_in_a_thread(self._frame))
+            self._on_change()
+            if not self._waiting.is_set():
+                self._idle.set()
+            rest = max(_LEAST_REST, _REST_PER_WORK * (time.monotonic() - began))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._urgent.wait(), rest)
+
+
+def _judge_in_a_thread(frame: Frame) -> "Future[Verdict]":
+    """The thread is a daemon, unlike asyncio's, so that quitting never waits for a long solve."""
+
+    def judge() -> None:
+        try:
+            from tdtui.training.verdict import Verdict  # SciPy takes 0.2 s to import.
+
+            future.set_result(Verdict(frame.setup, frame.agent, frame.params).in_full())
+        except Exception as error:
+            future.set_exception(error)
+
+    future: Future[Verdict] = Future()
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=judge, daemon=True).start()
+    return future
+
+
+def _same_question(setup: Setup, other: Setup) -> bool:
+    same = all(setup.settings[name] == other.settings[name] for name in _PART_OF_THE_QUESTION)
+    return same and setup.world.table is other.world.table and setup.method is other.method

@@ -1,0 +1,98 @@
+"""What the heatmap can show: the learnt values, the visits, and how they stand to the truth."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tdtui.core.types import Flags, Floats
+from tdtui.training.frames import Frame
+
+if TYPE_CHECKING:
+    from tdtui.training.verdict import Verdict
+
+
+class Heat(NamedTuple):
+    """Numbers to colour, indexed [state, action] or, if there is one to a state, [state, 0]."""
+
+    title: str
+    values: Floats
+    known: Flags
+    best: Flags
+    """The actions to point at, indexed [state, action]."""
+    blank: str = "untried"
+    """What it means that an entry is not known."""
+    table: str = ""
+    """The name of the agent's table, if these are its very values."""
+
+    def by_state(self) -> "Heat":
+        """Keep one value a state, for cells that have room for no more."""
+        if self.values.shape[1] == 1:
+            return self
+        values, known = self.values.max(axis=1, keepdims=True), _any(self.known)
+        return self._replace(title=f"max {self.title}", values=values, known=known)
+
+
+def views_of(frame: Frame) -> list[str]:
+    """Return the names of the views, the usual one first."""
+    if frame.setup.predicts:
+        return ["V", "error", "exact", "visits"]
+    if frame.setup.plans:
+        return ["V", "Q", "error", "wrong", "exact"]
+    own = frame.setup.method.tables(frame.agent.memory)
+    return ["Q", *own, "V", "error", "wrong", "exact", "visits"]
+
+
+def heat_of(view: str, frame: Frame, verdict: "Verdict | None") -> Heat:
+    setup, agent = frame.setup, frame.agent
+    tables, table = setup.method.all_tables(agent), setup.world.table
+    visits = agent.memory.visits if setup.predicts else agent.visits
+    learnt = tables["V" if setup.predicts else "Q"]
+    acts = table.reachable[:, None] & (setup.predicts | table.offered[:, : learnt.shape[1]])
+    known = acts & (setup.plans | (visits > 0) | (learnt != setup.settings.initial_q))
+    # A fixed policy that has no preferences has nothing to point at.
+    best = _best(agent.Q) & (_varies(agent.Q) if setup.predicts else _any(known))
+    if view == "visits":
+        return Heat("visits", visits.astype(float), visits > 0, best)
+    if view in tables and tables[view].shape == learnt.shape and view != "V":
+        return Heat(
+            f"{view}(s,a)", tables[view], known, _best(tables[view]) & _any(known), table=view
+        )
+    if view == "V":
+        values = tables.get("V", agent.Q.max(axis=1, keepdims=True))
+        return Heat(
+            "V(s)" if "V" in tables else "V(s) = max Q", values, _any(known), best, table="V"
+        )
+    if verdict is None:
+        return Heat(view, learnt, np.zeros_like(known), best, "being solved")
+    return _against_the_truth(view, frame, verdict, acts, best)
+
+
+def _against_the_truth(
+    view: str, frame: Frame, verdict: "Verdict", acts: Flags, best: Flags
+) -> Heat:
+    aim, name = verdict.aim, verdict.aim_name
+    if view == "error":
+        errors = np.abs(verdict.errors(frame.agent))
+        return Heat("|error|", np.nan_to_num(errors), np.isfinite(errors), best, "no exact value")
+    if view == "exact":
+        exact = aim.V[:, None] if frame.setup.predicts else aim.Q
+        right = best if frame.setup.predicts else aim.best & acts
+        return Heat(name, exact, acts & np.isfinite(exact), right, "no exact value")
+    greedy, exact = _best(frame.agent.Q) & acts, np.nan_to_num(aim.Q, neginf=-1e300, nan=-1e300)
+    wrong = _any(greedy & ~aim.best)
+    loss = exact.max(axis=1) - np.where(greedy, exact, np.inf).min(axis=1)
+    title = f"{wrong.sum():,} wrong: loss"
+    return Heat(title, np.where(wrong, loss[:, None], 0), wrong, greedy, "grey is right")
+
+
+def _best(Q: Floats) -> Flags:
+    best: Flags = Q.max(axis=1, keepdims=True) == Q
+    return best
+
+
+def _varies(Q: Floats) -> Flags:
+    return _any(np.isfinite(Q) & ~_best(Q))
+
+
+def _any(flags: Flags) -> Flags:
+    return np.asarray(flags.any(axis=1, keepdims=True))

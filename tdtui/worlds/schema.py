@@ -1,0 +1,61 @@
+"""What a map file may say. docs/worlds.md describes each key."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from tdtui.worlds.table import MAX_REWARD
+
+Reward = Annotated[float, msgspec.Meta(ge=-MAX_REWARD, le=MAX_REWARD)]
+Noise = Annotated[float, msgspec.Meta(ge=0, le=MAX_REWARD)]
+Wind = Annotated[int, msgspec.Meta(ge=-512, le=512)]
+Chance = float | str
+"""A number, or a fraction such as "2/3"."""
+
+
+class Section(
+    msgspec.Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown_fields=True
+):
+    pass
+
+
+class Tile(Section, frozen=True):
+    reward: Reward = 0.0
+    ends: bool = False
+    sends_to: str | None = None
+    jumps_to: str | None = None
+
+
+class Transition(Section, frozen=True):
+    source: str | int = msgspec.field(name="from")
+    action: str | int | list[str | int]
+    to: str | int
+    chance: Chance = 1.0
+    reward: Reward = 0.0
+    noise: Noise = 0.0
+
+
+class WorldFile(Section, frozen=True, kw_only=True):
+    rules: str | None = None
+    method: str | None = None
+    max_steps: int | None = None
+    settings: dict[str, Any] = {}
+    caveats: dict[str, str] = {}
+
+
+class GridFile(WorldFile, frozen=True, kw_only=True):
+    map: str | list[str]
+    start: str = "S"
+    moves: Literal["four", "sideways", "king", "king-or-stay"] = "four"
+    step_reward: Reward = 0.0
+    bump_reward: Reward = 0.0
+    slip: Chance = 0.0
+    wind: list[Wind] = []
+    gusts: bool = False
+    tiles: dict[str, Tile] = {}
+
+
+class GraphFile(WorldFile, frozen=True, kw_only=True):
+    transitions: Annotated[list[Transition], msgspec.Meta(min_length=1)]
+    start: str | int | list[str | int]
+    terminal: str | int | list[str | int] = []

@@ -1,0 +1,118 @@
+"""The look, the rules in words and the defaults of Gymnasium's tabular environments."""
+
+from dataclasses import replace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+
+from tdtui.core.errors import BadInput, printable
+from tdtui.core.settings import Values, parse_values
+from tdtui.core.types import Ints
+from tdtui.worlds.layout import (
+    COMPASS,
+    DOWN,
+    LAKE_GROUND,
+    LEFT,
+    RIGHT,
+    UP,
+    Action,
+    Ground,
+    graph_layout,
+    grid_layout,
+)
+from tdtui.worlds.table import Table
+from tdtui.worlds.world import World, reward_range, signed
+
+_TAXI_ACTIONS = (DOWN, UP, RIGHT, LEFT, Action("pick up", "P"), Action("drop off", "D"))
+_TAXI_STANDS = "RGYB"
+
+
+def dress(name: str, env: gym.Env[Any, Any], table: Table) -> World:
+    """Return the world of a table that was read from `env`."""
+    if isinstance(env, FrozenLakeEnv):
+        return _lake(name, table, env)
+    if isinstance(env, CliffWalkingEnv):
+        return _cliff(name, table)
+    if isinstance(env, TaxiEnv):
+        return _taxi(name, table, env)
+    states, actions = (list(map(str, range(n))) for n in (table.n_states, table.n_actions))
+    return World(name, table, graph_layout(table.terminal, states, actions), reward_range(table))
+
+
+def _slipping(table: Table, ahead: int) -> tuple[Ints, float]:
+    """Return the intended moves and the chance of a slip, given which outcome is not a slip."""
+    return table.next[:, :, ahead], 1 - float(table.chance[table.reachable, :, ahead].min())
+
+
+def _by_method(defaults: dict[str, dict[str, object]]) -> dict[str, Values]:
+    return {method: parse_values(values) for method, values in defaults.items()}
+
+
+def _lake(name: str, table: Table, lake: FrozenLakeEnv) -> World:
+    letters = np.asarray(lake.desc).astype("U1")
+    if strange := set(letters.ravel().tolist()) - set("SFHG"):
+        raise BadInput(f"Gymnasium would take {printable(min(strange))} for ice; use S F H G")
+    arrival = letters.ravel()[table.next]
+    parts = []
+    for label, tiles in {"G": "G", "H": "H", "any other step": "SF"}.items():
+        paid = table.reward[table.encountered & np.isin(arrival, list(tiles))]
+        if paid.any():
+            parts.append(f"{label} pays {signed(paid[0])}")
+    intended, slip = _slipping(table, table.next.shape[2] // 2)
+    layout = grid_layout(letters, COMPASS, LAKE_GROUND, intended=intended)
+    return World(name, table, layout, " · ".join([*parts, "G and H end the episode"]), slip)
+
+
+def _cliff(name: str, table: Table) -> World:
+    letters = np.full((4, 12), "F")
+    letters[3] = list("SCCCCCCCCCCG")
+    intended, slip = _slipping(table, table.next.shape[2] // 2)
+    ground = LAKE_GROUND | {"C": Ground.HAZARD}
+    return World(
+        name,
+        table,
+        grid_layout(letters, (UP, RIGHT, DOWN, LEFT), ground, intended=intended),
+        "a step −1 · C −100 and back to S · G ends",
+        slip,
+        parse_values({"alpha": 0.1 if slip else 0.5, "gamma": 1}),
+        _by_method({"monte-carlo": {"max-steps": 1000}}),
+    )
+
+
+def _taxi(name: str, table: Table, taxi: TaxiEnv) -> World:
+    """Lay out a slice of 5×5 states for each place of the passenger and each destination."""
+    letters = np.full((5, 5), "F")
+    letters[tuple(np.transpose(taxi.locs))] = list(_TAXI_STANDS)
+    states = np.arange(table.n_states).reshape(5, 5, 5, 4)  # row, column, passenger, destination
+    intended, slip = _slipping(table, 0)
+    places = np.argwhere(states >= 0)
+    whole = replace(
+        grid_layout(letters, _TAXI_ACTIONS, dict.fromkeys(_TAXI_STANDS, Ground.MARK)),
+        cells=places[:, :2],
+        names=[f"{r},{c}{(_TAXI_STANDS + '@')[p]}{_TAXI_STANDS[d]}" for r, c, p, d in places],
+        intended=intended,
+        fences=np.pad(np.asarray(taxi.desc)[1:-1, 2:-1:2] == b"|", ((0, 0), (0, 1))),
+    )
+    slices = {}
+    for passenger, destination in np.ndindex(5, 4):
+        at = f"at {_TAXI_STANDS[passenger]}" if passenger < 4 else "aboard"
+        slices[passenger, destination] = replace(
+            whole,
+            states=states[:, :, passenger, destination],
+            caption=f"{at} for {_TAXI_STANDS[destination]}",
+            passenger=taxi.locs[passenger] if passenger < 4 else None,
+            destination=taxi.locs[destination],
+        )
+    return World(
+        name,
+        table,
+        replace(whole, slices=[slices[p, d] for _, _, p, d in places]),
+        "a step −1 · delivery +20 · a wrong P or D −10",
+        slip,
+        caveats={
+            "monte-carlo": "Monte Carlo hardly learns Taxi: a return adds up some 200 steps of "
+            "noise, and an untrained taxi seldom delivers."
+        },
+    )
