@@ -1,5 +1,7 @@
 """Ways to build what tests need."""
 
+from functools import cache
+
 import numpy as np
 
 from tdtui.core.settings import Settings, parse_values
@@ -33,3 +35,9 @@ def agent_for(method, Q, world=None):
     Q = np.array(Q, float)
     memory = parse_method(method)[0].new_memory(Q, world, Settings())
     return Agent(Q, np.ones(Q.shape, np.int64), memory)
+
+
+@cache
+def world_for(method):
+    """Return a small world that this method can run in."""
+    return load_world("access-control" if method == "differential-sarsa" else "frozenlake")

@@ -13,7 +13,7 @@ from tdtui.training.headless import Training
 from tdtui.training.run import Run
 from tdtui.training.verdict import Verdict
 from tdtui.ui.canvas import Canvas
-from tdtui.ui.panels.returns import draw_plot
+from tdtui.ui.panels.returns import ceiling_note, draw_plot
 from tdtui.worlds.layout import Ground, Layout
 from tdtui.worlds.world import World
 
@@ -37,6 +37,7 @@ def training_as_json(training: Training) -> dict[str, Any]:
         "greedy_value": verdict and verdict.greedy_value,
         "best_value": verdict and verdict.best_value,
         "error": verdict and verdict.error,
+        "worst_error": verdict and verdict.worst_error,
         "q": _json_numbers(run.agent.Q),
         "v": _json_numbers(_state_values(run)),
     }
@@ -69,10 +70,14 @@ def training_as_text(training: Training) -> str:
         ]
         lines += ["", f"Exactly: {verdict.summary(digits=4)}"]
     if verdict.error is not None:
-        lines.append(f"Error from {verdict.aim_name}: {precise(verdict.error)} (root mean square)")
+        errors = (
+            f"{precise(verdict.error)} (root mean square), worst {precise(verdict.worst_error)}"
+        )
+        lines.append(f"Error from {verdict.aim_name}: {errors}")
     if curve.current is not None:
         draw_plot(plot := Canvas(*_PLOT_SIZE), curve, verdict.ceiling)
         title = f"{curve.measure.label}: {precise(curve.current)} ({curve.span})"
+        title += ceiling_note(verdict.ceiling).rstrip()
         lines += ["", title[0].upper() + title[1:], *plot.plain_lines()]
     return "\n".join(lines)
 

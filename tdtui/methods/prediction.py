@@ -227,7 +227,7 @@ METHODS = (
         "Sutton & Barto §5.1",
         monte_carlo_prediction,
         settings=("alpha", "visit"),
-        defaults=parse_values({"alpha": 0.01, "visit": "every"}),
+        defaults=parse_values({"alpha": "visits:1", "visit": "every"}),
     ),
     _predicting(
         "batch-td",

@@ -131,5 +131,5 @@ class Watcher:
         t = Step(
             s, a, r, s2, a2 if a2 != NO_ACTION else int(before.Q[s2].argmax()), discount, done, luck
         )
-        p = for_pair(p, before, s, a)
+        p = p if run.setup.plans else for_pair(p, before, s, a)
         self._update = Update(run.setup.method, before, deepcopy(run.agent), t, p, bool(terminated))

@@ -71,9 +71,16 @@ class Verdict:
     @cached_property
     def error(self) -> float | None:
         """The root mean square of the errors, over the reachable states."""
+        return float(np.sqrt(np.mean(self._sizes**2))) if self._sizes.size else None
+
+    @property
+    def worst_error(self) -> float:
+        return float(self._sizes.max(initial=0))
+
+    @cached_property
+    def _sizes(self) -> Floats:
         errors = self.errors(self.agent)
-        errors = errors[np.isfinite(errors)]
-        return float(np.sqrt(np.mean(errors**2))) if errors.size else None
+        return np.abs(errors[np.isfinite(errors)])
 
     @cached_property
     def greedy_value(self) -> float | None:

@@ -52,9 +52,10 @@ def cell_shape(layout: Layout, width: int, height: int) -> CellShape:
 def zoom_levels(layout: Layout, width: int, height: int) -> list[CellShape]:
     """Return the cell that shows the whole map, then ever closer ones that show a part of it."""
     levels = [cell_shape(layout, width, height)]
+    left, top = margins(layout)
     numbers = 12 if layout.spatial else 6 * len(layout.actions)
     for wide, high in ((2, 1), (numbers, 3)):
-        closer = _largest_cell(layout, min(wide, width - margins(layout)[0]), high)
+        closer = _largest_cell(layout, min(wide, width - left), min(high, height - top))
         if closer.detail > levels[-1].detail:
             levels.append(closer)
     return levels

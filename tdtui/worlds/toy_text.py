@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
 from tdtui.core.errors import BadInput, printable
-from tdtui.core.settings import Values, parse_values
+from tdtui.core.settings import parse_values
 from tdtui.core.types import Ints
 from tdtui.worlds.layout import (
     COMPASS,
@@ -28,6 +28,14 @@ from tdtui.worlds.world import World, reward_range, signed
 _TAXI_ACTIONS = (DOWN, UP, RIGHT, LEFT, Action("pick up", "P"), Action("drop off", "D"))
 _TAXI_STANDS = "RGYB"
 
+# Slips make returns noisy, and the further a method carries an error the more it has to average.
+_ON_ICE = {
+    family: parse_values({"alpha": alpha})
+    for family, alpha in {"traces": 0.01, "n-step": 0.02, "dyna-q": 0.005}.items()
+}
+# At γ 0.99 a wasted step costs 1%, which is less than a network's own error.
+_ON_DRY_LAKES = {"neural-sarsa": {"gamma": 0.9}}
+
 
 def dress(name: str, env: gym.Env[Any, Any], table: Table) -> World:
     """Return the world of a table that was read from `env`."""
@@ -46,10 +54,6 @@ def _slipping(table: Table, ahead: int) -> tuple[Ints, float]:
     return table.next[:, :, ahead], 1 - float(table.chance[table.reachable, :, ahead].min())
 
 
-def _by_method(defaults: dict[str, dict[str, object]]) -> dict[str, Values]:
-    return {method: parse_values(values) for method, values in defaults.items()}
-
-
 def _lake(name: str, table: Table, lake: FrozenLakeEnv) -> World:
     letters = np.asarray(lake.desc).astype("U1")
     if strange := set(letters.ravel().tolist()) - set("SFHG"):
@@ -62,7 +66,8 @@ def _lake(name: str, table: Table, lake: FrozenLakeEnv) -> World:
             parts.append(f"{label} pays {signed(paid[0])}")
     intended, slip = _slipping(table, table.next.shape[2] // 2)
     layout = grid_layout(letters, COMPASS, LAKE_GROUND, intended=intended)
-    return World(name, table, layout, " · ".join([*parts, "G and H end the episode"]), slip)
+    rewards = " · ".join([*parts, "G and H end the episode"])
+    return World(name, table, layout, rewards, slip, {}, _ON_ICE if slip else _ON_DRY_LAKES)
 
 
 def _cliff(name: str, table: Table) -> World:
@@ -77,7 +82,7 @@ def _cliff(name: str, table: Table) -> World:
         "a step −1 · C −100 and back to S · G ends",
         slip,
         parse_values({"alpha": 0.1 if slip else 0.5, "gamma": 1}),
-        _by_method({"monte-carlo": {"max-steps": 1000}}),
+        {"monte-carlo": {"max-steps": 1000}},
     )
 
 
@@ -111,8 +116,11 @@ def _taxi(name: str, table: Table, taxi: TaxiEnv) -> World:
         replace(whole, slices=[slices[p, d] for _, _, p, d in places]),
         "a step −1 · delivery +20 · a wrong P or D −10",
         slip,
+        defaults_by_method={"neural-sarsa": {"gamma": 0.9}},
         caveats={
-            "monte-carlo": "Monte Carlo hardly learns Taxi: a return adds up some 200 steps of "
-            "noise, and an untrained taxi seldom delivers."
+            "monte-carlo": "Monte Carlo hardly learns Taxi for a million steps: each return adds "
+            "up 200 steps of noise. Q-learning is done in 100,000.",
+            "neural-sarsa": "The network hardly learns Taxi for millions of steps, where a table "
+            "takes 100,000.",
         },
     )

@@ -1,7 +1,8 @@
 """Every method on every world at its defaults: python -m tests.bench.defaults [METHOD...]
 
 Each runs for ten million steps from each of three seeds, and the worst is shown. For control, 100
-means that the curve has come all the way from the random policy's level to its ceiling. For
+means that the curve has come all the way from the random policy's level to its ceiling; where
+all returns are costs, it is the ceiling's cost as a share of the one reached. For
 prediction and planning, it means that all of the first error is gone. DIV is a divergence, - a
 pair that is refused, and * one that says on screen that it does not learn.
 """
@@ -37,7 +38,11 @@ def progress(setup, steps=STEPS):
     floor, reached = aimless.curve().current, run.curve().current
     if setup.measure is Measure.LENGTH:
         return 1 - reached / floor
-    return (reached - floor) / (judged(run).ceiling - floor)
+    ceiling = judged(run).ceiling
+    if ceiling < -1:
+        return ceiling / reached
+    floor = max(floor, -20 * abs(ceiling) - 1)
+    return (reached - floor) / (ceiling - floor)
 
 
 def score(world, method, seeds=3, steps=STEPS):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.bench.engine import random_map
 from tests.terminal import Terminal
 
 KEY_PRESSES = 200
@@ -82,10 +83,7 @@ def main():
         print("first launch: first frame {:.2f} s, first update {:.2f} s".format(*cold))
         medians = map(statistics.median, zip(*warm, strict=True))
         print("later:        first frame {:.2f} s, first update {:.2f} s".format(*medians))
-        tiles = np.random.default_rng(0).choice(["F", "#"], (256, 256), p=[0.85, 0.15])
-        tiles[0, 0], tiles[-1, -1] = "S", "G"
-        (large := Path(folder, "256x256.txt")).write_text("\n".join(map("".join, tiles)))
-        for world in ("frozenlake8x8", "cliff", str(large)):
+        for world in ("frozenlake8x8", "cliff", random_map(folder, 256, "#", 0.15)):
             for size in ((80, 24), (160, 48)):
                 flat_out(world, size)
 

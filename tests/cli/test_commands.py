@@ -35,7 +35,8 @@ def test_train_for_people(tdtui):
     status, out, _ = tdtui("train cliff --episodes 500")
     assert status == 0
     assert "→ → → → → → → → → → → ↓\n  ↑ C C C C C C C C C C G" in out
-    assert "Return by episode" in out
+    assert "greedy −13 of best −13" in out
+    assert "Return: " in out
 
 
 def test_a_methods_own_settings_beat_the_shared_ones(tdtui):
@@ -105,3 +106,34 @@ def test_list(tdtui):
     status, out, _ = tdtui("list")
     assert status == 0
     assert {*METHODS, *built_in_worlds()} <= set(out.split())
+
+
+def test_solve_as_json(tdtui):
+    result = strict_json(tdtui("solve frozenlake --slip 0 --gamma 1 --json")[1])
+    assert (result["start_value"], result["v"][15]) == (pytest.approx(1), 0)
+    assert result["q"][0] == pytest.approx([1, 1, 1, 1])
+    state = 0
+    for _ in range(6):
+        state += [-1, 4, 1, -4][result["policy"][state]]
+    assert state == 15
+
+
+@pytest.mark.parametrize("world", built_in_worlds())
+def test_every_world_is_solved_and_trained_for_people(tdtui, world):
+    assert "An optimal policy" in tdtui("solve", world)[1]
+    status, out, _ = tdtui("train --steps 3000", world)
+    assert status == 0
+    assert "Error from" in out
+
+
+def test_unbounded_values_are_refused(tdtui, tmp_path):
+    (path := tmp_path / "farm.toml").write_text('map = "SFG"\nstep-reward = 1')
+    status, _, err = tdtui("solve --gamma 1", path)
+    assert status == 2
+    assert "no bound" in err
+
+
+def test_train_says_what_it_does_not_use_or_will_not_learn(tdtui):
+    err = tdtui("train taxi -a monte-carlo --lambda 0.5 --steps 9")[2]
+    assert "does not use lambda" in err
+    assert "hardly learns Taxi" in err

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from tdtui.exact.evaluation import greedy_policy, start_value, state_values
+from tdtui.exact.evaluation import GREEDY, chances_under, start_value, state_values
 from tdtui.worlds.catalogue import load_world
 from tests.support import trained
 
 
 def value_of(name, Q, gamma):
     table = load_world(name).table
-    return start_value(table, state_values(table, greedy_policy(Q), gamma))
+    return start_value(table, state_values(table, chances_under(GREEDY, Q), gamma))
 
 
 def test_the_random_policy_on_the_lake():

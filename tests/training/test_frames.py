@@ -1,20 +1,34 @@
+import math
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tdtui.methods.registry import METHODS
-from tdtui.training.board import headline, main_rows
+from tdtui.training.board import gist_of, headline, main_rows
+from tdtui.training.explanation import explain
 from tdtui.training.frames import Watcher
 from tdtui.training.plan import NEVER
-from tests.support import setup_for, trained
+from tests.support import setup_for, trained, world_for
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_the_explained_update_has_the_bits_of_the_compiled_one(method):
-    watcher = Watcher(setup_for(method=method, initial_q=0.3))
-    for _ in range(150):
-        watcher.advance(3)
+@settings(max_examples=4)
+@given(
+    seed=st.integers(0, 999),
+    policy=st.sampled_from(["epsilon-greedy", "softmax"]),
+    alpha=st.sampled_from(["0.01", "visits:0.8"]),
+)
+def test_the_explained_update_has_the_bits_of_the_compiled_one(method, seed, policy, alpha):
+    chosen = {"seed": seed, "policy": policy, "alpha": alpha, "initial_q": 0.3, "batch": 7}
+    watcher = Watcher(setup_for(world_for(method), method, **chosen))
+    for _ in range(30):
+        watcher.advance(2)
         update = watcher.frame().update
-        np.testing.assert_array_equal(update.explanation.after.Q, update.after.Q)
+        again = explain(update.method, update.before, update.t, update.p, patience=math.inf).after
+        tables = (update.method.all_tables(agent) for agent in (again, update.after))
+        np.testing.assert_equal(*tables)
 
 
 def test_watching_does_not_change_a_run():
@@ -38,7 +52,7 @@ def test_the_board_shows_target_error_and_change():
             *("".join(w.text for w in part) for part in (row.symbols, row.numbers)),
             row.result.text,
         ]
-        for row in main_rows(update)
+        for row in main_rows(update, gist_of(update))
     ]
     assert headline(update, watcher.run.setup.world.layout) == "↑ from 3,0, arrived at 2,0"
     assert rows == [

@@ -11,7 +11,7 @@ from tdtui.methods.registry import METHODS
 from tdtui.training.diagnosis import why_it_stopped
 from tdtui.training.run import Run
 from tdtui.worlds.catalogue import load_world
-from tests.support import setup_for, trained
+from tests.support import setup_for, trained, world_for
 
 
 def replayed(log, shape, method, alpha, gamma, lam=0.0, epsilon=0.1):
@@ -46,18 +46,13 @@ def test_the_loop_learns_what_the_book_would(method, alpha, step_size):
 
 @pytest.mark.parametrize("method", METHODS)
 @given(chunks=st.lists(st.integers(1, 400), min_size=1, max_size=8), seed=st.integers(0, 99))
-def test_a_run_does_not_depend_on_its_chunks(method, chunks, seed, lake):
+def test_a_run_does_not_depend_on_its_chunks(method, chunks, seed):
     settings = {"seed": seed, "epsilon": "linear:1:0.1:500steps", "initial_q": 0.5}
-    whole = trained(lake, method, sum(chunks), **settings)
+    whole = trained(world_for(method), method, sum(chunks), **settings)
     pieces = Run(whole.setup)
     for steps in chunks:
-        pieces.advance(steps, logged=steps % 3)
+        pieces.advance(min(steps, whole.step - pieces.step), logged=steps % 3)
     np.testing.assert_equal(pieces.checkpoint(), whole.checkpoint())
-
-
-@pytest.fixture(scope="module")
-def lake():
-    return setup_for().world
 
 
 def test_seeds_differ():
@@ -99,8 +94,8 @@ def test_softmax_behaviour_follows_the_values():
     assert [counts[a] / 20_000 for a in range(4)] == pytest.approx(expected, abs=0.015)
 
 
-def test_shared_ties_keep_exploring_after_epsilon_is_gone(lake):
-    firsts = []
+def test_shared_ties_keep_exploring_after_epsilon_is_gone():
+    lake, firsts = load_world("frozenlake"), []
     for seed in range(400):
         run = trained(lake, "q-learning", 5000, epsilon="linear:0.9:0:180steps", seed=seed)
         firsts.append(np.append(run.logged(5000)["reward"], 1).argmax())

@@ -36,8 +36,11 @@ async def test_s_steps_e_ends_the_episode_and_r_restarts():
 
 
 async def test_an_episode_that_never_ends_can_be_left(tmp_path):
-    (path := tmp_path / "box.txt").write_text("SF")
-    async with driving(str(path), max_steps=0) as ui:
+    (path := tmp_path / "wait.toml").write_text(
+        "start = 0\nterminal = 1\ntransitions = [{from = 0, action = 0, to = 0},"
+        "{from = 0, action = 0, to = 1, chance = 1e-15}]"
+    )
+    async with driving(str(path)) as ui:
         await ui.pilot.press("e")
         await ui.until(lambda: ui.frame.step > 0)
         await ui.press("space")
@@ -61,8 +64,8 @@ async def test_a_swaps_the_method_and_keeps_q():
         assert "cliff · SARSA " in ui.text()
         await ui.press("a")
         await ui.type("sarsa-lambda:lambda=0.5")
-        assert "same Q" in ui.text()
-        assert "α 0.1" in ui.dashboard.message
+        assert "Q carries over" in ui.text()
+        assert "α 0.05" in ui.dashboard.message
         assert ui.frame.setup.settings.lam == 0.5
         np.testing.assert_array_equal(ui.frame.agent.Q, Q)
 
@@ -149,3 +152,54 @@ async def test_divergence_pauses_and_names_its_cause():
         assert "accumulating traces" in ui.dashboard.message
         assert "Values diverged" in ui.text()
         assert "nan" not in ui.text().lower()
+
+
+async def test_v_goes_through_the_views():
+    async with driving("cliff", "double-q") as ui:
+        await ui.press("e")
+        for title in [
+            "Q₁(s,a)",
+            "Q₂(s,a)",
+            "V(s)",
+            "|error|",
+            "wrong",
+            "╭ Q* ",
+            "visits",
+            "Q(s,a)",
+        ]:
+            await ui.press("v")
+            assert title in ui.lines()[2]
+
+
+async def test_the_exact_answer_follows_the_settings():
+    async with driving("cliff", "sarsa", size=(160, 48)) as ui:
+        await ui.press("e")
+        assert "at best −20.7" in ui.text()
+        assert "from the best ε-greedy Q" in ui.text()
+        await ui.press("tab", "enter")
+        await ui.type("0.9")
+        assert "best −7.46" in ui.text()
+        await ui.press("tab", "enter")
+        await ui.type("0")
+        assert "at best −13" in ui.text()
+        assert "from Q*" in ui.text()
+
+
+async def test_a_swap_that_makes_no_sense_is_refused_and_the_run_goes_on():
+    async with driving() as ui:
+        await ui.press("a")
+        await ui.type("differential")
+        assert "for tasks that never end" in ui.text()
+        await ui.press("escape", "s")
+        assert (ui.frame.step, ui.frame.setup.method.name) == (1, "q-learning")
+
+
+async def test_planning_goes_by_backup_and_by_sweep_until_it_is_solved():
+    async with driving("grid4x4", "value-iteration", speed=FLAT_OUT) as ui:
+        await ui.press("s")
+        assert "a backup of 0,1" in ui.text()
+        await ui.press("e")
+        assert (ui.frame.episode, ui.frame.step) == (1, 14)
+        await ui.press("space")
+        await ui.until(lambda: "Solved" in ui.text())
+        assert not ui.trainer.running

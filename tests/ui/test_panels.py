@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.color import Color
 
+from tdtui.methods.registry import METHODS
 from tdtui.training.frames import Watcher
 from tdtui.ui import palette
 from tdtui.ui.arrangement import SMALLEST, arrange
@@ -15,8 +16,9 @@ from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.ui.panels.traces import draw_traces
 from tdtui.ui.panels.world import draw_world
 from tdtui.ui.scale import scale_for
+from tdtui.ui.views import views_of
 from tdtui.worlds.catalogue import built_in_worlds, load_world
-from tests.support import setup_for, trained
+from tests.support import setup_for, trained, world_for
 from tests.ui.driving import driving
 
 
@@ -50,7 +52,7 @@ def test_any_values_get_a_scale_that_keeps_their_order(values):
 
 def test_untried_entries_are_told_apart_from_zero():
     frame = frame_after(1)
-    inside = "".join(drawn(Heatmap().draw, frame, False).splitlines()[1:-1])
+    inside = "".join(drawn(Heatmap().draw, frame, None, False).splitlines()[1:-1])
     assert (inside.count("0"), inside.count("·")) == (1, 11 * 4 - 1)
 
 
@@ -103,11 +105,12 @@ def test_panels_tile_any_terminal_and_can_be_drawn(frames, width, height, zoom):
         assert (cover == 1).all()
         heatmap, canvas = Heatmap(), Canvas(*boxes["heatmap"][2:])
         heatmap.zoom = zoom
-        heatmap.draw(canvas, frame, True)
+        heatmap.draw(canvas, frame, None, True)
         assert (canvas.cells[1:-1, :, BG] != palette.BACKGROUND).any() or "▀" in "".join(
             canvas.plain_lines()
         )
-        assert "@" in drawn(draw_world, frame, size=boxes["world"][2:])
+        draw_world(canvas := Canvas(*boxes["world"][2:]), frame)
+        assert (canvas.cells[..., BG] == palette.AGENT).any()
         assert "A′" in drawn(draw_traces, frame, size=boxes["traces"][2:])
 
 
@@ -118,6 +121,16 @@ async def test_nothing_is_clipped(world, size):
         await ui.press(*"sss")
         assert "…" not in ui.text()
         assert ui.text().count("╭") == ui.text().count("╯") >= 4
+
+
+@pytest.mark.parametrize("method", METHODS)
+async def test_every_method_shows_an_update_in_every_view(method):
+    async with driving(world_for(method), method, initial_q=0.5, batch=1) as ui:
+        await ui.press("s" if method == "differential-sarsa" else "e")
+        assert "\n│ δ " in ui.text()
+        for _ in views_of(ui.frame):
+            await ui.press("v")
+            assert "…" not in ui.text()
 
 
 async def test_a_name_is_only_text(tmp_path):

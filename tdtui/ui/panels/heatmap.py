@@ -61,6 +61,8 @@ class Heatmap:
             marks = _marks(frame, heat) if followable else {}
             Mosaic(heat, layout, scale, shape, window).draw(inside, marks)
             notes += _notes(heat, layout, shape, window)
+        if verdict and verdict.error is not None:
+            notes.append(f"worst error {precise(verdict.worst_error, 2)}")
         _draw_notes(canvas, [*notes, "v view", *["z zoom"] * (len(shapes) > 1)])
 
     def _view_in(self, frame: Frame) -> str:

@@ -34,12 +34,13 @@ def draw_returns(canvas: Canvas, frame: Frame, verdict: "Verdict | None") -> Non
         judged = [Span(f" {verdict.summary(digits=3)} ", colour)]
     if canvas.height > 1:
         inside = canvas.box(label[0].upper() + label[1:])
-        canvas.write(len(label) + 2, 0, *current)
+        ceiling = verdict.ceiling if verdict else None
+        canvas.write(len(label) + 2, 0, *current, Span(ceiling_note(ceiling), palette.MUTED))
         canvas.write_right(canvas.height - 1, *judged, margin=2)
         draw_plot(
             inside.part(0, 0, inside.width - 1, inside.height),
             curve,
-            verdict.ceiling if verdict else None,
+            ceiling,
         )
         return
     canvas.write_right(0, *judged)
@@ -56,6 +57,10 @@ def draw_returns(canvas: Canvas, frame: Frame, verdict: "Verdict | None") -> Non
         canvas.write(left, 0, Span(bars.ljust(room), palette.ACCENT), current[0])
 
 
+def ceiling_note(ceiling: float | None) -> str:
+    return "" if ceiling is None else f" ┄ at best {precise(ceiling, 3)} "
+
+
 def draw_plot(canvas: Canvas, curve: Curve, ceiling: float | None) -> None:
     """Plot the smoothed returns in braille dots, with an axis at the left and one below."""
     if not curve.count:
@@ -66,9 +71,7 @@ def draw_plot(canvas: Canvas, curve: Curve, ceiling: float | None) -> None:
     heights, low, high = _heights(means, 4 * area.height, ceiling)
     if ceiling is not None and ceiling >= low:
         y = area.height - 1 - round((ceiling - low) / (high - low) * (4 * area.height - 1)) // 4
-        area.write(
-            0, y, Span(f"at best {precise(ceiling, 3)} ".ljust(area.width, "┄"), palette.FAINT)
-        )
+        area.write(0, y, Span("┄" * area.width, palette.FAINT))
     _draw_line(area, heights, palette.ACCENT)
     ticks = {0: high, area.height - 1: low}
     if area.height % 2:

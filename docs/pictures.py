@@ -1,0 +1,49 @@
+"""Takes the manual's screenshots from the real program: `make pictures`. Needs DejaVu Sans Mono."""
+
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from tests.terminal import Terminal
+
+FONTS = [ImageFont.truetype(f"DejaVuSansMono{face}.ttf", 20) for face in ("", "-Bold")]
+WIDTH, HEIGHT = 12, 24
+# Fonts leave seams between blocks, and this one has no braille. Both are drawn as shapes.
+BLOCKS = {"▀": (0, 4)} | {block: (7 - i, 8) for i, block in enumerate("▁▂▃▄▅▆▇█")}
+BRAILLE_DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]
+
+
+def photograph(screen, name):
+    image = Image.new("RGB", (screen.columns * WIDTH, screen.lines * HEIGHT))
+    pen = ImageDraw.Draw(image)
+    for row in range(screen.lines):
+        for column in range(screen.columns):
+            cell, x, y = screen.buffer[row][column], column * WIDTH, row * HEIGHT
+            ink, paper = (
+                "#" + colour.replace("default", "121212") for colour in (cell.fg, cell.bg)
+            )
+            pen.rectangle((x, y, x + WIDTH, y + HEIGHT), paper)
+            if cell.data in BLOCKS:
+                top, bottom = (y + eighths * HEIGHT // 8 for eighths in BLOCKS[cell.data])
+                pen.rectangle((x, top, x + WIDTH - 1, bottom - 1), ink)
+            elif "⠀" <= cell.data <= "⣿":
+                for bit, (across, down) in enumerate(BRAILLE_DOTS):
+                    if ord(cell.data) >> bit & 1:
+                        pen.circle((x + 3 + 6 * across, y + 3 + 6 * down), 2, ink)
+            else:
+                pen.text((x, y), cell.data, ink, FONTS[cell.bold])
+    image.quantize(128).save(Path(__file__).with_name(name), optimize=True)
+
+
+def main():
+    arguments = ["frozenlake", "-a", "sarsa-lambda", "--speed", "300000"]
+    with Terminal(*arguments, size=(132, 36)) as terminal:
+        terminal.wait_for(r"step [4-9]\d\d,\d\d\d")
+        terminal.press("e" + "s" * 9)
+        terminal.listen(2)
+        terminal.text()
+        photograph(terminal.screen, "screen.png")
+
+
+if __name__ == "__main__":
+    main()
