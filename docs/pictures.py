@@ -32,7 +32,7 @@ def photograph(screen, name):
                         pen.circle((x + 3 + 6 * across, y + 3 + 6 * down), 2, ink)
             else:
                 pen.text((x, y), cell.data, ink, FONTS[cell.bold])
-    image.quantize(128).save(Path(__file__).with_name(name), optimize=True)
+    image.save(Path(__file__).with_name(name), optimize=True)
 
 
 def main():

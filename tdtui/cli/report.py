@@ -9,6 +9,7 @@ from tdtui.core.kinds import show_number
 from tdtui.core.numbers import abbreviated, precise
 from tdtui.core.types import Flags, Floats
 from tdtui.exact.optimal import Solution
+from tdtui.training.diagnosis import why_not_learning
 from tdtui.training.headless import Training
 from tdtui.training.run import Run
 from tdtui.training.verdict import Verdict
@@ -33,6 +34,7 @@ def training_as_json(training: Training) -> dict[str, Any]:
         "episodes": run.episode,
         "seconds": training.seconds,
         "diverged": run.diverged,
+        "hint": verdict and why_not_learning(verdict, run.step, run.rewarded),
         "curve": {"measure": setup.measure.label, "current": run.curve().current},
         "greedy_value": verdict and verdict.greedy_value,
         "best_value": verdict and verdict.best_value,
@@ -79,6 +81,8 @@ def training_as_text(training: Training) -> str:
         title = f"{curve.measure.label}: {precise(curve.current)} ({curve.span})"
         title += ceiling_note(verdict.ceiling).rstrip()
         lines += ["", title[0].upper() + title[1:], *plot.plain_lines()]
+    if hint := why_not_learning(verdict, run.step, run.rewarded):
+        lines += ["", hint]
     return "\n".join(lines)
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _DIVERGED, _INTERRUPTED = 1, 130
 _BAR_UNITS = 1000
+_STEPS_EXPLAINED = 20
 
 
 @click.command()
@@ -29,9 +30,15 @@ _BAR_UNITS = 1000
     "--steps", metavar="N", help="Stop after this many steps (the default: 5,000 a pair)."
 )
 @click.option("--log", "log_path", metavar="FILE.csv", help="Write every step to this file.")
+@click.option("--explain", is_flag=True, help="Print the working of every update (20 by default).")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
 def train(
-    episodes: str | None, steps: str | None, log_path: str | None, as_json: bool, **options: Any
+    episodes: str | None,
+    steps: str | None,
+    log_path: str | None,
+    as_json: bool,
+    explain: bool,
+    **options: Any,
 ) -> int:
     """Train on WORLD without the screen, then show the policy and the returns."""
     from tdtui.cli.report import training_as_json, training_as_text
@@ -40,6 +47,9 @@ def train(
 
     budget = {"steps": steps, "episodes": episodes}
     counts = {name: int(COUNT.parse(name, n)) for name, n in budget.items() if n is not None}
+    if explain and as_json:
+        raise BadInput("--explain writes text for people, so it cannot go with --json")
+    counts = counts or ({"steps": _STEPS_EXPLAINED} if explain else {})
     setup = read_setup(**options)
     training = Training(setup, **counts)
     if log_path and setup.plans:
@@ -49,7 +59,7 @@ def train(
     if setup.warning:
         click.echo(f"tdtui: {setup.warning}", err=True)
     with _open_log(log_path) as log:
-        finished = _train_showing_progress(training, log)
+        finished = _train_showing_progress(training, log, explain)
     if as_json:
         click.echo(json.dumps(training_as_json(training), allow_nan=False))
     else:
@@ -59,15 +69,20 @@ def train(
     return _DIVERGED if training.run.diverged else 0 if finished else _INTERRUPTED
 
 
-def _train_showing_progress(training: "Training", log: TextIO | None) -> bool:
+def _train_showing_progress(training: "Training", log: TextIO | None, explain: bool) -> bool:
     """Return False if Ctrl+C cut it short. That waits for a chunk's end, so no step is lost."""
+    from tdtui.training.working import as_plain_text
+
     interrupts: list[int] = []
     usual = signal.signal(signal.SIGINT, lambda number, frame: interrupts.append(number))
-    hidden = not sys.stderr.isatty()
+    hidden, layout = explain or not sys.stderr.isatty(), training.run.setup.world.layout
+    on_update = (lambda update: click.echo(as_plain_text(update, layout))) if explain else None
+    if not hidden:
+        training.run.on_compile = lambda: click.echo("Compiling, once…", err=True)
     try:
-        training.run.prepare(lambda: None if hidden else click.echo("Compiling, once…", err=True))
+        training.run.prepare()
         with click.progressbar(length=_BAR_UNITS, file=sys.stderr, hidden=hidden) as bar:
-            for share in training.progress(log):
+            for share in training.progress(log, on_update):
                 bar.update(int(share * _BAR_UNITS) - bar.pos)
                 if interrupts:
                     return False

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import CodeType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,26 @@ _lock = threading.Lock()
 
 RULE_CODE: set[CodeType] = set()
 """The functions whose statements an explanation shows."""
-NOTATION: dict[Callable[..., Any], str] = {min: "min({0}, {1})", max: "max({0}, {1})"}
+
+
+class Part(NamedTuple):
+    """One of the things that a maximum or a sum ranges over: an action's, or a next state's."""
+
+    value: float
+    weight: float | None = None
+    action: int | None = None
+    state: int | None = None
+
+
+class Notation(NamedTuple):
+    template: str
+    parts: Callable[..., list[Part]] | None = None
+
+
+NOTATION: dict[Callable[..., Any], Notation] = {
+    min: Notation("min({0}, {1})"),
+    max: Notation("max({0}, {1})"),
+}
 
 
 def kernel(function: F) -> F:
@@ -51,11 +70,14 @@ def rule(function: F) -> F:
     return kernel(function)
 
 
-def written_as(notation: str) -> Callable[[F], F]:
-    """Say how the book writes a call of this kernel. `{0}` stands for its first argument."""
+def written_as(template: str, parts: Callable[..., list[Part]] | None = None) -> Callable[[F], F]:
+    """Say how the book writes a call of this kernel. `{0}` stands for its first argument.
+
+    `parts` takes the same arguments, and lists what the call ranges over.
+    """
 
     def note(function: F) -> F:
-        NOTATION[function] = notation
+        NOTATION[function] = Notation(template, parts)
         return function
 
     return note

@@ -1,8 +1,9 @@
 """How action values become choices. Tied best actions share equally, in acting and in targets."""
 
 import math
+from collections.abc import Sequence
 
-from tdtui.core.kernels import kernel, rare_kernel, written_as
+from tdtui.core.kernels import Part, kernel, rare_kernel, written_as
 from tdtui.core.rng import SPAN, below, respread
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Floats, Policy
 
@@ -22,7 +23,17 @@ def policy_of(kind: int, epsilon: float, temperature: float) -> Policy:
     return Policy(0.0 if kind == GREEDY else 1.0, temperature if kind == SOFTMAX else 0.0)
 
 
-@written_as("max {0}({1},·)")
+def action_parts(Q: Floats, s: int, weights: Sequence[float] | Floats | None = None) -> list[Part]:
+    """List a state's action values, for an explanation."""
+    offered = [a for a in range(Q.shape[1]) if Q[s, a] != UNAVAILABLE]
+    return [Part(float(Q[s, a]), None if weights is None else weights[a], a) for a in offered]
+
+
+def _weighted_parts(Q: Floats, s: int, policy: Policy) -> list[Part]:
+    return action_parts(Q, s, [probability(Q, s, a, policy) for a in range(Q.shape[1])])
+
+
+@written_as("max {0}({1},·)", action_parts)
 @kernel
 def max_value(Q: Floats, s: int) -> float:
     """Return max Q(s, ·)."""
@@ -49,7 +60,7 @@ def probability(Q: Floats, s: int, a: int, policy: Policy) -> float:
     return policy.epsilon / offered + ((1 - policy.epsilon) / ties if Q[s, a] == best else 0.0)
 
 
-@written_as("Σ {2}·{0}({1},·)")
+@written_as("Σ {2}·{0}({1},·)", _weighted_parts)
 @kernel
 def expected_value(Q: Floats, s: int, policy: Policy) -> float:
     """Return Σ π(a|s) Q(s, a)."""

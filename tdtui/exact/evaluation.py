@@ -77,10 +77,15 @@ def reward_rate(table: Table, policy: Floats) -> float | None:
 
 def finishing(table: Table, policy: Floats) -> tuple[bool, bool]:
     """Return whether an episode under this policy can end, and whether it is sure to."""
-    weight = _weights(table, policy)
-    onward, starts = transitions(table, weight), table.starts > 0
-    can_end = leads_to(onward, ending_states(table, weight))
+    onward, starts = transitions(table, _weights(table, policy)), table.starts > 0
+    can_end = can_finish(table, policy)
     return bool(can_end[starts].any()), not leads_to(onward, ~can_end)[starts].any()
+
+
+def can_finish(table: Table, policy: Floats) -> Flags:
+    """Return the states from which this policy has any chance of ending the episode."""
+    weight = _weights(table, policy)
+    return leads_to(transitions(table, weight), ending_states(table, weight))
 
 
 def transitions(table: Table, weight: Floats) -> sparse.csr_array:

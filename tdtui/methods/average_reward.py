@@ -17,12 +17,13 @@ class Average(NamedTuple):
 
 
 @rule
-def differential_sarsa(agent: Agent[Average], t: Step, p: Params) -> None:
+def differential_sarsa(agent: Agent[Average], t: Step, p: Params) -> float:
     Q, R_bar = agent.Q, agent.memory.R_bar
     target = t.r - R_bar[0] + Q[t.s2, t.a2]
     delta = target - Q[t.s, t.a]
     R_bar[0] += p.beta * delta
     Q[t.s, t.a] += p.alpha * delta
+    return float(delta)
 
 
 def _refusal(world: World, settings: Settings) -> str | None:

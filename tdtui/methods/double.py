@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tdtui.core.kernels import kernel, rule, with_size, written_as
-from tdtui.core.policies import max_value
+from tdtui.core.policies import action_parts, max_value
 from tdtui.core.rng import high, word
 from tdtui.core.types import Agent, Floats, Params, Step
 from tdtui.methods.method import Method
@@ -15,7 +15,7 @@ class TwoTables(NamedTuple):
 
 
 @rule
-def double_q(agent: Agent[TwoTables], t: Step, p: Params) -> None:
+def double_q(agent: Agent[TwoTables], t: Step, p: Params) -> float:
     Q1 = with_size(agent.memory.Q1, 1, agent.Q.shape[1])
     Q2 = with_size(agent.memory.Q2, 1, agent.Q.shape[1])
     learner, judge = (Q1, Q2) if high(word(t.luck, 1)) & 1 else (Q2, Q1)
@@ -24,9 +24,10 @@ def double_q(agent: Agent[TwoTables], t: Step, p: Params) -> None:
     learner[t.s, t.a] += p.alpha * delta
     # The agent acts on the mean, which ranks actions as the sum does.
     agent.Q[t.s, t.a] = (Q1[t.s, t.a] + Q2[t.s, t.a]) / 2
+    return float(delta)
 
 
-@written_as("{0}({1},argmax {2})")
+@written_as("{0}({1},argmax {2})", lambda judge, s, picker: action_parts(picker, s))
 @kernel
 def value_of_best(judge: Floats, s: int, picker: Floats) -> float:
     """Return what `judge` thinks of the action that `picker` likes best. Ties share equally."""

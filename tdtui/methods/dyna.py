@@ -8,7 +8,7 @@ from tdtui.core.kernels import index, kernel, rule
 from tdtui.core.rng import below, high, low, word
 from tdtui.core.schedules import step_size
 from tdtui.core.types import Agent, Floats, Indices, Params, Records, Step, with_alpha
-from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method
+from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger
 from tdtui.methods.one_step import q_learning
 
 _OUTCOME = np.dtype([("r", "f8"), ("s2", "u4"), ("goes_on", "u1"), ("seen", "u1")], align=True)
@@ -25,13 +25,14 @@ class Model(NamedTuple):
 
 
 @rule
-def dyna_q(agent: Agent[Model], t: Step, p: Params) -> None:
-    q_learning(agent, t, p)
+def dyna_q(agent: Agent[Model], t: Step, p: Params) -> float:
+    error = q_learning(agent, t, p)
     remember(agent.memory, t, p)
     for i in range(p.n):
         imagined = recall(agent.memory, word(t.luck, i + 1), p)
         alpha = step_size(agent.visits, imagined.s, imagined.a, p.alpha, p.visit_power)
-        q_learning(agent, imagined, with_alpha(p, alpha))
+        error = larger(error, q_learning(agent, imagined, with_alpha(p, alpha)))
+    return error
 
 
 @kernel

@@ -30,6 +30,7 @@ class Credit(NamedTuple):
     s: int
     a: int
     weight: float
+    note: str = ""
 
 
 class Credits(NamedTuple):
@@ -38,6 +39,12 @@ class Credits(NamedTuple):
     title: str
     of: Callable[[Agent[Any], Agent[Any], Step, Params], list[Credit]]
     """Lists the pairs, given the agent before and after a step."""
+
+
+@kernel
+def larger(error: float, other: float) -> float:
+    """Return the one that is further from 0."""
+    return other if abs(other) > abs(error) else error
 
 
 @kernel
@@ -56,8 +63,8 @@ class Method:
     title: str
     summary: str
     source: str
-    rule: Callable[[Agent[Any], Step, Params], None]
-    """Learns from one step."""
+    rule: Callable[[Agent[Any], Step, Params], float]
+    """Learns from one step, and returns its TD error: the largest of several, or 0 for none."""
     task: Task = Task.CONTROL
     family: str = "one-step"
     """A name under which a world can give defaults to several methods."""
@@ -80,6 +87,7 @@ class Method:
 
     tables: Callable[[Any], dict[str, Floats]] = lambda memory: {}
     """Names the tables of values in its memory, each indexed [state, action] or [state, 0]."""
+    traces: Callable[[Any], Floats | None] = lambda memory: None
     credits: Credits | None = None
     status: Callable[[Any, Params], str] = lambda memory, p: ""
     """Says in a few words where its memory stands."""
@@ -87,6 +95,11 @@ class Method:
     """What to add about Q when a run swaps to it."""
     on_leaving: str = ""
     """What is lost when a run swaps away from it."""
+
+    @property
+    def local(self) -> bool:
+        """Whether each step updates the state that it leaves, and no other."""
+        return self.family in ("one-step", "planning")
 
     def all_tables(self, agent: Agent[Any]) -> dict[str, Floats]:
         return {"Q": agent.Q, **self.tables(agent.memory)}

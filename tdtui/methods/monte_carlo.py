@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.kernels import index, kernel, rare_kernel, rule
+from tdtui.core.numbers import precise
 from tdtui.core.schedules import step_size
 from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import Agent, Floats, Ints, Params, Records, Step
-from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method
+from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger
 from tdtui.worlds.world import World
 
 _LEAST_ROOM = 4096
@@ -34,9 +35,10 @@ class Episode(NamedTuple):
 
 
 @rule
-def monte_carlo(agent: Agent[Episode], t: Step, p: Params) -> None:
+def monte_carlo(agent: Agent[Episode], t: Step, p: Params) -> float:
     Q, episode = agent.Q, agent.memory
     remember(episode, t, p)
+    error = 0.0
     if t.done:
         # An episode that was cut off has no return of its own, so it bootstraps.
         beyond = t.discount * Q[t.s2, t.a2]
@@ -53,8 +55,10 @@ def monte_carlo(agent: Agent[Episode], t: Step, p: Params) -> None:
                 G = episode_return
                 delta = G - Q[s, a]
                 Q[s, a] += alpha * delta
+                error = larger(error, delta)
     elif episode.progress[0]["held"] == len(episode.steps):
         fold(episode, Q, p.gamma)
+    return error
 
 
 @kernel
@@ -127,7 +131,13 @@ def waiting_pairs(
     newest = int(before.memory.progress[0]["held"])
     steps = after.memory.steps[: newest + 1][::-1][:MOST_CREDITS].tolist()
     return [
-        Credit(s, a, p.gamma**age * (alpha > 0)) for age, (s, a, _, alpha, _) in enumerate(steps)
+        Credit(
+            s,
+            a,
+            p.gamma**age * (alpha > 0),
+            f"R {precise(r)}" + ", not a first visit" * (alpha == 0),
+        )
+        for age, (s, a, r, alpha, _) in enumerate(steps)
     ]
 
 

@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.kernels import index, kernel, rule
+from tdtui.core.numbers import precise
 from tdtui.core.policies import expected_value, probability
 from tdtui.core.settings import MOST_STEPS_HELD, Settings, parse_values
 from tdtui.core.types import Agent, Floats, Ints, Params, Records, Step
-from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method
+from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger
 from tdtui.worlds.world import World
 
 _RING = 1 << MOST_STEPS_HELD.bit_length()
@@ -36,60 +37,61 @@ class Pending(NamedTuple):
 
 
 @rule
-def n_step_sarsa(agent: Agent[Pending], t: Step, p: Params) -> None:
-    learn(agent, t, p, 1.0, SAMPLED)
+def n_step_sarsa(agent: Agent[Pending], t: Step, p: Params) -> float:
+    return learn(agent, t, p, 1.0, SAMPLED)
 
 
 @rule
-def n_step_off_policy(agent: Agent[Pending], t: Step, p: Params) -> None:
+def n_step_off_policy(agent: Agent[Pending], t: Step, p: Params) -> float:
     rho = probability(agent.Q, t.s2, t.a2, p.pi) / probability(agent.Q, t.s2, t.a2, p.b)
-    learn(agent, t, p, rho, WEIGHTED)
+    return learn(agent, t, p, rho, WEIGHTED)
 
 
 @rule
-def n_step_control_variates(agent: Agent[Pending], t: Step, p: Params) -> None:
+def n_step_control_variates(agent: Agent[Pending], t: Step, p: Params) -> float:
     rho = probability(agent.Q, t.s2, t.a2, p.pi) / probability(agent.Q, t.s2, t.a2, p.b)
-    learn(agent, t, p, rho, CORRECTED)
+    return learn(agent, t, p, rho, CORRECTED)
 
 
 @rule
-def tree_backup(agent: Agent[Pending], t: Step, p: Params) -> None:
+def tree_backup(agent: Agent[Pending], t: Step, p: Params) -> float:
     c = probability(agent.Q, t.s2, t.a2, p.pi)
-    learn(agent, t, p, c, CORRECTED)
+    return learn(agent, t, p, c, CORRECTED)
 
 
 @rule
-def q_sigma(agent: Agent[Pending], t: Step, p: Params) -> None:
-    pi = probability(agent.Q, t.s2, t.a2, p.pi)
-    rho = pi / probability(agent.Q, t.s2, t.a2, p.b)
-    c = p.sigma * rho + (1 - p.sigma) * pi
-    learn(agent, t, p, c, CORRECTED)
+def q_sigma(agent: Agent[Pending], t: Step, p: Params) -> float:
+    rho = probability(agent.Q, t.s2, t.a2, p.pi) / probability(agent.Q, t.s2, t.a2, p.b)
+    c = p.sigma * rho + (1 - p.sigma) * probability(agent.Q, t.s2, t.a2, p.pi)
+    return learn(agent, t, p, c, CORRECTED)
 
 
 @rule
-def retrace(agent: Agent[Pending], t: Step, p: Params) -> None:
+def retrace(agent: Agent[Pending], t: Step, p: Params) -> float:
     rho = probability(agent.Q, t.s2, t.a2, p.pi) / probability(agent.Q, t.s2, t.a2, p.b)
     c = p.lam * min(1.0, rho)
-    learn(agent, t, p, c, CORRECTED)
+    return learn(agent, t, p, c, CORRECTED)
 
 
 @kernel
-def learn(agent: Agent[Pending], t: Step, p: Params, c: float, form: int) -> None:
+def learn(agent: Agent[Pending], t: Step, p: Params, c: float, form: int) -> float:
     """Add a step, and update each pair that has waited long enough, the oldest first."""
     pending = agent.memory
     oldest, newest = pending.span[0], pending.span[1]
     step = held(pending, newest)
     step["s"], step["a"], step["r"], step["c"], step["alpha"] = t.s, t.a, t.r, c, p.alpha
+    error = 0.0
     while oldest <= newest and (t.done or newest - oldest + 1 >= p.n):
-        update_oldest(agent.Q, pending, oldest, newest, t, p, form)
+        error = larger(error, update_oldest(agent.Q, pending, oldest, newest, t, p, form))
         oldest += 1
     pending.span[0], pending.span[1] = (0, 0) if t.done else (oldest, newest + 1)
+    return error
 
 
 @rule
 def update_oldest(
     Q: Floats, pending: Pending, oldest: int, newest: int, t: Step, p: Params, form: int
-) -> None:
+) -> float:
     if form == SAMPLED:
         G = t.r + t.discount * Q[t.s2, t.a2]
     else:
@@ -110,6 +112,7 @@ def update_oldest(
         Q[s, a] += alpha * rho * delta
     else:
         Q[s, a] += alpha * delta
+    return float(delta)
 
 
 @kernel
@@ -128,8 +131,10 @@ def pending_steps(
     oldest, newest = before.memory.span.tolist()
     credits, weight = [], 1.0
     for i in range(oldest, min(newest + 1, oldest + MOST_CREDITS)):
-        s, a, _, c, _ = held(after.memory, i).item()
-        credits.append(Credit(s, a, weight))
+        s, a, r, c, _ = held(after.memory, i).item()
+        credits.append(
+            Credit(s, a, weight, f"R {precise(r)}, next action's coefficient {precise(c)}")
+        )
         weight *= p.gamma * c
     return credits
 

@@ -9,7 +9,7 @@ from tdtui.core.numbers import precise
 from tdtui.core.rng import key_for
 from tdtui.core.settings import MOST_STEPS_HELD, Settings, parse_values
 from tdtui.core.types import Agent, Flags, Floats, Ints, Params, Records, Step
-from tdtui.methods.method import Method
+from tdtui.methods.method import Method, larger
 from tdtui.methods.network import Network, activate, add_gradient, descend, new_network, output
 from tdtui.worlds.layout import Drawing
 from tdtui.worlds.world import World
@@ -48,19 +48,20 @@ class Learner(NamedTuple):
 
 
 @rule
-def neural_sarsa(agent: Agent[Learner], t: Step, p: Params) -> None:
+def neural_sarsa(agent: Agent[Learner], t: Step, p: Params) -> float:
     Q, learner = agent.Q, agent.memory
-    held = store(learner, t)
+    held, error = store(learner, t), 0.0
     if held >= p.batch:
         for i in range(held - 1, -1, -1):
             sample = learner.batch[i]
             s, a, s2, a2 = sample["s"], sample["a"], sample["s2"], sample["a2"]
             r, discount = sample["r"], sample["discount"]
             target = r + discount * Q[s2, a2]
-            delta = target - Q[s, a]  # noqa: F841 (the fit reduces it; here it is only shown)
-            sample["target"] = target
+            delta = target - Q[s, a]
+            sample["target"], error = target, larger(error, delta)
         fit(learner, held, p.alpha)
         tabulate(learner, Q)
+    return error
 
 
 @kernel

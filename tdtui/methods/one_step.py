@@ -9,27 +9,30 @@ from tdtui.methods.method import Method
 
 
 @rule
-def q_learning(agent: Agent[Any], t: Step, p: Params) -> None:
+def q_learning(agent: Agent[Any], t: Step, p: Params) -> float:
     Q = agent.Q
     target = t.r + t.discount * max_value(Q, t.s2)
     delta = target - Q[t.s, t.a]
     Q[t.s, t.a] += p.alpha * delta
+    return float(delta)
 
 
 @rule
-def sarsa(agent: Agent[Any], t: Step, p: Params) -> None:
+def sarsa(agent: Agent[Any], t: Step, p: Params) -> float:
     Q = agent.Q
     target = t.r + t.discount * Q[t.s2, t.a2]
     delta = target - Q[t.s, t.a]
     Q[t.s, t.a] += p.alpha * delta
+    return float(delta)
 
 
 @rule
-def expected_sarsa(agent: Agent[Any], t: Step, p: Params) -> None:
+def expected_sarsa(agent: Agent[Any], t: Step, p: Params) -> float:
     Q = agent.Q
     target = t.r + t.discount * expected_value(Q, t.s2, p.pi)
     delta = target - Q[t.s, t.a]
     Q[t.s, t.a] += p.alpha * delta
+    return float(delta)
 
 
 METHODS = (

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import kernel, rule, written_as
-from tdtui.core.policies import max_value
+from tdtui.core.kernels import Part, kernel, rule, written_as
+from tdtui.core.policies import action_parts, max_value
 from tdtui.core.settings import Settings
 from tdtui.core.types import UNAVAILABLE, Agent, Flags, Floats, Ints, Params, Records, Step
 from tdtui.methods.method import Method, Task
@@ -24,6 +24,9 @@ class Dynamics(NamedTuple):
     reward: Floats
     ends: Flags
 
+    def __deepcopy__(self, memo: object) -> "Dynamics":
+        return self  # It never changes, and it is the largest part of a planner.
+
 
 class Planner(NamedTuple):
     world: Dynamics
@@ -35,23 +38,25 @@ class Planner(NamedTuple):
 
 
 @rule
-def value_iteration(agent: Agent[Planner], t: Step, p: Params) -> None:
+def value_iteration(agent: Agent[Planner], t: Step, p: Params) -> float:
     Q, V = agent.Q, agent.memory.V
     back_up_actions(agent, t.s, p)
     target = max_value(Q, t.s)
     delta = target - V[t.s, 0]
     V[t.s, 0] = target
     _note_backup(agent.memory, t.s, delta, p)
+    return float(delta)
 
 
 @rule
-def policy_iteration(agent: Agent[Planner], t: Step, p: Params) -> None:
+def policy_iteration(agent: Agent[Planner], t: Step, p: Params) -> float:
     Q, V, pi = agent.Q, agent.memory.V, agent.memory.pi
     back_up_actions(agent, t.s, p)
     target = _mean_under(Q, t.s, pi)
     delta = target - V[t.s, 0]
     V[t.s, 0] = target
     _note_backup(agent.memory, t.s, delta, p)
+    return float(delta)
 
 
 @rule
@@ -62,7 +67,13 @@ def back_up_actions(agent: Agent[Planner], s: int, p: Params) -> None:
             Q[s, a] = _expected_target(agent.memory, s, a, p.gamma)
 
 
-@written_as("Σ p·(R + γ·V(S′))")
+def _outcomes(planner: Planner, s: int, a: int, gamma: float) -> list[Part]:
+    chance, s2, r, ends = (column[s, a] for column in planner.world)
+    targets = r + gamma * planner.V_read[s2, 0] * ~ends
+    return [Part(targets[k], chance[k], state=s2[k]) for k in np.flatnonzero(chance)]
+
+
+@written_as("Σ p·(R + γ·V(S′))", _outcomes)
 @kernel
 def _expected_target(planner: Planner, s: int, a: int, gamma: float) -> float:
     world, total = planner.world, 0.0
@@ -72,7 +83,7 @@ def _expected_target(planner: Planner, s: int, a: int, gamma: float) -> float:
     return total
 
 
-@written_as("Σ {2}·{0}({1},·)")
+@written_as("Σ {2}·{0}({1},·)", lambda Q, s, pi: action_parts(Q, s, pi[s]))
 @kernel
 def _mean_under(Q: Floats, s: int, pi: Floats) -> float:
     total = 0.0

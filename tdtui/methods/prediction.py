@@ -10,13 +10,13 @@ from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import kernel, rule, with_size, written_as
+from tdtui.core.kernels import Part, kernel, rule, with_size, written_as
 from tdtui.core.schedules import step_size
 from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import Agent, Floats, Ints, Memory, Params, Records, Step, joined, with_alpha
 from tdtui.methods import monte_carlo as mc
 from tdtui.methods import n_step, traces
-from tdtui.methods.method import Credit, Credits, Method, Task
+from tdtui.methods.method import Credit, Credits, Method, Task, larger
 from tdtui.worlds.world import World
 
 _MOST_BATCH_STATES = 1024
@@ -47,36 +47,37 @@ class Batch(NamedTuple):
 
 
 @rule
-def td(agent: Agent[Predictor[Forms]], t: Step, p: Params) -> None:
+def td(agent: Agent[Predictor[Forms]], t: Step, p: Params) -> float:
     t, p = _without_actions(agent.memory, t, p)
     forms = agent.memory.memory
     if p.lam > 0:
-        traces.sarsa_lambda(_on_states(agent, forms.traces), t, p)
+        error = traces.sarsa_lambda(_on_states(agent, forms.traces), t, p)
         forms.pending.span[0] = forms.pending.span[1] = 0
     else:
-        n_step.n_step_sarsa(_on_states(agent, forms.pending), t, p)
+        error = n_step.n_step_sarsa(_on_states(agent, forms.pending), t, p)
         traces.clear_traces(_on_states(agent, forms.traces), p)
+    return error
 
 
 @rule
-def monte_carlo_prediction(agent: Agent[Predictor[mc.Episode]], t: Step, p: Params) -> None:
+def monte_carlo_prediction(agent: Agent[Predictor[mc.Episode]], t: Step, p: Params) -> float:
     t, p = _without_actions(agent.memory, t, p)
-    mc.monte_carlo(_on_states(agent, agent.memory.memory), t, p)
+    return mc.monte_carlo(_on_states(agent, agent.memory.memory), t, p)
 
 
 @rule
-def batch_monte_carlo(agent: Agent[Predictor[mc.Episode]], t: Step, p: Params) -> None:
+def batch_monte_carlo(agent: Agent[Predictor[mc.Episode]], t: Step, p: Params) -> float:
     # Replayed until it settles, Monte Carlo ends at the mean return: one pass with α = 1/N.
-    monte_carlo_prediction(agent, t, _averaging(p))
+    return monte_carlo_prediction(agent, t, _averaging(p))
 
 
 @rule
-def batch_td(agent: Agent[Predictor[Batch]], t: Step, p: Params) -> None:
+def batch_td(agent: Agent[Predictor[Batch]], t: Step, p: Params) -> float:
     """After each episode, replay all experience so far until V settles."""
     V, visits, batch = agent.memory
     visits[t.s, 0] += 1
     _add_to_batch(batch, t)
-    backups, settled = 0, not t.done
+    error, backups, settled = 0.0, 0, not t.done
     while not settled and backups < _MOST_BATCH_BACKUPS:
         settled = True
         for s in range(len(V)):
@@ -85,7 +86,8 @@ def batch_td(agent: Agent[Predictor[Batch]], t: Step, p: Params) -> None:
                 delta = target - V[s, 0]
                 V[s, 0] += delta
                 settled &= abs(delta) <= _BATCH_TOLERANCE * abs(target)
-                backups += 1
+                error, backups = larger(error, delta), backups + 1
+    return error
 
 
 @kernel
@@ -101,7 +103,15 @@ def _add_to_batch(batch: Batch, t: Step) -> None:
                 return
 
 
-@written_as("mean of R + γ·{1}(S′)")
+def _followers(batch: Batch, V: Floats, s: int, gamma: float) -> list[Part]:
+    seen = [(s2, times / batch.steps[s]) for s2, times in batch.followers[s].tolist() if times]
+    return [
+        Part(batch.rewards[s] / batch.steps[s], 1.0),
+        *(Part(gamma * V[s2, 0], share, state=s2) for s2, share in seen),
+    ]
+
+
+@written_as("mean of R + γ·{1}(S′)", _followers)
 @kernel
 def _mean_target(batch: Batch, V: Floats, s: int, gamma: float) -> float:
     onward = 0.0
@@ -217,6 +227,7 @@ METHODS = (
         refusal=_td_refusal,
         new_memory=_predictor(lambda V, world: Forms(traces.new_traces(V), n_step.new_pending())),
         finish_episode=_finish_td,
+        traces=lambda predictor: predictor.memory.traces.z,
         credits=Credits("Credit", _td_credits),
         status=lambda predictor, p: n_step.pending_status(predictor.memory.pending, p),
     ),

@@ -26,16 +26,17 @@ class Traces(NamedTuple):
 
 
 @rule
-def sarsa_lambda(agent: Agent[Traces], t: Step, p: Params) -> None:
+def sarsa_lambda(agent: Agent[Traces], t: Step, p: Params) -> float:
     Q = agent.Q
     target = t.r + t.discount * Q[t.s2, t.a2]
     delta = target - Q[t.s, t.a]
     make_eligible(agent.memory, t, p, False)
     update_eligible(agent, delta, p.gamma * p.lam, p)
+    return float(delta)
 
 
 @rule
-def q_lambda(agent: Agent[Traces], t: Step, p: Params) -> None:
+def q_lambda(agent: Agent[Traces], t: Step, p: Params) -> float:
     Q = agent.Q
     greedy = Q[t.s2, t.a2] == max_value(Q, t.s2)
     target = t.r + t.discount * max_value(Q, t.s2)
@@ -43,10 +44,11 @@ def q_lambda(agent: Agent[Traces], t: Step, p: Params) -> None:
     make_eligible(agent.memory, t, p, False)
     # What follows an exploratory action says nothing about the greedy policy: cut the traces.
     update_eligible(agent, delta, p.gamma * p.lam if greedy else 0.0, p)
+    return float(delta)
 
 
 @rule
-def true_online_sarsa(agent: Agent[Traces], t: Step, p: Params) -> None:
+def true_online_sarsa(agent: Agent[Traces], t: Step, p: Params) -> float:
     Q, Q_old = agent.Q, agent.memory.Q_old
     # With no earlier pair to share in it the drift cancels, so it may as well be 0.
     drift = 0.0
@@ -58,6 +60,7 @@ def true_online_sarsa(agent: Agent[Traces], t: Step, p: Params) -> None:
     make_eligible(agent.memory, t, p, True)
     Q[t.s, t.a] -= p.alpha * drift
     update_eligible(agent, delta, p.gamma * p.lam, p)
+    return float(delta)
 
 
 @rule
@@ -126,6 +129,7 @@ _with_traces = partial(
     defaults=parse_values({"alpha": 0.05}),
     new_memory=new_traces,
     finish_episode=clear_traces,
+    traces=lambda memory: memory.z,
     credits=Credits("Traces", eligible_pairs),
     on_leaving="the traces are cleared",
 )

@@ -2,13 +2,17 @@
 
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from tdtui.core.numbers import precise
+from tdtui.core.types import Agent
 from tdtui.methods.method import Task
-from tdtui.training.explanation import Entry, Line, Term
-from tdtui.training.frames import Update
+from tdtui.methods.registry import METHODS
+from tdtui.training.explanation import Entry, Line, Term, explain
+from tdtui.training.frames import Choice, Update
 from tdtui.worlds.layout import Layout
 
-Role = Literal["plain", "read", "written"]
+Role = Literal["plain", "read", "written", "heading", "aside"]
 
 _TARGETS = ("target", "G")
 
@@ -63,10 +67,35 @@ def headline(update: Update, layout: Layout) -> str:
     action = layout.actions[t.a]
     verb = layout.slip_words[1] if layout.slipped(t.s, t.a, t.s2) else "arrived at"
     did = action.glyph if action.move else action.name
-    story = f"{did} from {layout.name(t.s)}, {verb} {layout.name(t.s2)}"
+    story = f"{kind_of(update.choice)} {did} from {layout.name(t.s)}, {verb} {layout.name(t.s2)}"
     if update.terminated:
-        return f"{story}: the end, so γ counts as 0"
-    return f"{story}: out of time, but γ stands" if t.done else story
+        return f"{story}: the end, γ is 0"
+    return f"{story}: time is up" if t.done else story
+
+
+def kind_of(choice: Choice) -> str:
+    """Say in a word why an action was taken."""
+    action, values, policy = choice
+    if policy is None or policy == (1.0, 0.0):
+        return "manual" if policy is None else "random"
+    if values[action] < values.max():
+        return "exploratory"
+    return "tied" if np.count_nonzero(values == values.max()) > 1 else "greedy"
+
+
+def rival_targets(update: Update) -> dict[str, Line]:
+    """Return the target that each one-step method would have had on this very transition."""
+    if update.method.task is not Task.CONTROL:
+        return {}
+    t, Q = update.t, update.before.Q
+    # Two rows are all that these rules touch, and a large table is slow to copy.
+    agent = Agent(Q[[t.s, t.s2]], update.before.visits[[t.s, t.s2]], None)
+    step, p = (
+        t._replace(s=0, s2=1),
+        update.p._replace(pi=(update.next_choice or update.choice).policy or update.p.b),
+    )
+    rivals = (METHODS[name] for name in ("sarsa", "q-learning", "expected-sarsa"))
+    return {method.title: explain(method, agent, step, p).lines[0] for method in rivals}
 
 
 def entry_name(entry: Entry, layout: Layout) -> str:
@@ -79,22 +108,20 @@ def main_rows(update: Update, gist: Gist) -> list[Row]:
     table, s, a = gist.written
     # The rule's own s and a range over many pairs. Where they are S and A, say so.
     current = s == update.t.s and (a == update.t.a or table == "V")
-    rows = [_row(line, gist, current) for line in (gist.target, gist.error, gist.change) if line]
+    rows = [row_of(gist.target, None, current)]
+    rows += [row_of(line, gist.written, current) for line in (gist.error, gist.change) if line]
     if gist.change is None:
-        old, new = (
-            float(update.method.all_tables(agent)[table][s, a])
-            for agent in (update.before, update.after)
-        )
+        old, new = (float(values[s, a]) for values in update.old_and_new(table))
         was = [Words("moved with all the rest from "), Words(precise(old), "written")]
         rows.append(Row(rows[1].symbols[2], "←", was, [], Words(precise(new), "written")))
     return rows
 
 
-def _row(line: Line, gist: Gist, current: bool) -> Row:
+def row_of(line: Line, written: Entry | None, current: bool = False) -> Row:
     def role(term: Term) -> Role:
         if not term.entry:
             return "plain"
-        return "read" if line is gist.target or term.entry != gist.written else "written"
+        return "written" if term.entry == written else "read"
 
     def symbol(term: Term) -> Words:
         text = term.symbol.replace("z(s,a)", "z")

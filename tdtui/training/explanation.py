@@ -6,6 +6,7 @@ notes the operands and the result of each assignment. So what is shown is what w
 
 import re
 import sys
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import RULE_CODE
+from tdtui.core.kernels import RULE_CODE, Part
 from tdtui.core.types import Agent, Floats, Params, Step
 from tdtui.methods.method import Method
 from tdtui.training.notation import Operand, Statement, statements_of
@@ -36,6 +37,8 @@ class Term(NamedTuple):
     symbol: str
     value: float
     entry: Entry | None
+    parts: Sequence[Part] = ()
+    """What it is the maximum or the sum of."""
 
 
 class Line(NamedTuple):
@@ -44,6 +47,8 @@ class Line(NamedTuple):
     result: Term
     formula: tuple[Term | str, ...]
     stores: bool
+    pair: tuple[int, int | None] | None
+    """The state and action that the rule was at, if it goes through several."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,7 @@ class _Tracer:
             (statement, formula), self._running = self._running, None
             result = self._term(statement.result, frame)
             if isinstance(result.value, float):
-                self.lines.append(Line(result, formula, statement.stores))
+                self.lines.append(Line(result, formula, statement.stores, _pair_in(frame.f_locals)))
             self._spend()
         if upcoming and not self._running:
             parts = (p if isinstance(p, str) else self._term(p, frame) for p in upcoming.formula)
@@ -114,4 +119,13 @@ class _Tracer:
         table = self._names.get(id(place[0])) if place else None
         if table == "V":
             symbol = re.sub(r"(V\([^,]*),[^)]*", r"\1", symbol)
-        return Term(symbol, value, Entry(table, *map(int, place[1:])) if table else None)
+        if operand.notation is None:
+            return Term(symbol, value, Entry(table, *map(int, place[1:])) if table else None)
+        parts = operand.notation.parts(*place) if operand.notation.parts else ()
+        return Term(symbol, value, Entry(table, int(place[1])) if table and parts else None, parts)
+
+
+def _pair_in(variables: Mapping[str, Any]) -> tuple[int, int | None] | None:
+    if "s" in variables:
+        return int(variables["s"]), int(variables["a"]) if "a" in variables else None
+    return (int(variables["t"].s), int(variables["t"].a)) if "t" in variables else None

@@ -1,36 +1,47 @@
 """Frozen pictures of a run, for whoever shows it. Looking at one cannot disturb the run."""
 
-from collections.abc import Callable
-from copy import deepcopy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tdtui.core.rng import word
-from tdtui.core.types import NO_ACTION, Agent, Params, Records, Step
+from tdtui.core.types import Agent, Floats, Params, Policy, Records, Step
 from tdtui.methods.method import Credit, Method
-from tdtui.training.chunks import Chunker
 from tdtui.training.explanation import Entry, Explanation, explain
 from tdtui.training.history import Curve
-from tdtui.training.plan import NEVER, for_pair
-from tdtui.training.run import TRAIL, Run
 from tdtui.training.setup import Setup
 
-_CHUNK_SECONDS = 0.005
+Sample = Mapping[str, NDArray[np.float32]]
+"""The tables of values at some earlier step, by name."""
+
+
+class Choice(NamedTuple):
+    """An action, with its state's values and the policy as they were when it was chosen."""
+
+    action: int
+    values: Floats
+    policy: Policy | None
+    """None if a person chose it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Update:
     """One step of learning, with all that is needed to do it again."""
 
+    number: int
+    """How many steps the run had taken after it."""
     method: Method
     before: Agent[Any]
     after: Agent[Any]
     t: Step
     p: Params
     terminated: bool
+    choice: Choice
+    next_choice: Choice | None
+    """A′: the one that the method learnt from, or else the one that it is about to take."""
 
     @cached_property
     def explanation(self) -> Explanation:
@@ -41,11 +52,12 @@ class Update:
         listing = self.method.credits
         return listing.of(self.before, self.after, self.t, self.p) if listing else []
 
+    def old_and_new(self, table: str) -> tuple[Floats, Floats]:
+        return self.method.all_tables(self.before)[table], self.method.all_tables(self.after)[table]
+
     def others_changed(self, entry: Entry) -> int:
         """Count the entries that changed, besides this one, in its table."""
-        old, new = (
-            self.method.all_tables(agent)[entry.table] for agent in (self.before, self.after)
-        )
+        old, new = self.old_and_new(entry.table)
         return int(np.count_nonzero(old != new) - (old[entry.s, entry.a] != new[entry.s, entry.a]))
 
 
@@ -62,74 +74,14 @@ class Frame:
     trail: Records
     """The latest steps, oldest first."""
     curve: Curve
+    rewarded: bool
+    edits: Sequence[int]
+    """The points of the curve at which a setting or the method was changed."""
+    samples: Sequence[Sample]
+    """Oldest first, and ever further apart."""
     update: Update | None
 
     @property
     def shown_state(self) -> int:
         """Where to draw the agent: after an episode's last step, still where that step led."""
         return int(self.trail[-1]["next_state"]) if len(self.trail) else self.state
-
-
-class Watcher:
-    """Advances a run so that its last step can always be explained, and takes its picture."""
-
-    def __init__(self, setup: Setup) -> None:
-        self.run = Run(setup)
-        self._chunker = Chunker(_CHUNK_SECONDS)
-        self._update: Update | None = None
-
-    def change(self, setup: Setup) -> None:
-        if setup.method is not self.run.setup.method:
-            self._update = None
-        self.run.change(setup)
-        self._chunker = Chunker(_CHUNK_SECONDS)
-
-    def advance(
-        self, steps: int, until_episode: int = NEVER, enough: Callable[[], bool] = lambda: False
-    ) -> None:
-        """Take at least one step and at most `steps`. `enough` is asked every few milliseconds."""
-        run = self.run
-        if steps > 1:
-            start, first = run.checkpoint(), run.step
-            for _ in self._chunker.advance(
-                run, min(first + steps - 1, NEVER), until_episode, TRAIL
-            ):
-                if enough():
-                    break
-            if run.stopped or run.episode >= until_episode:
-                # The step just taken turned out to be the last. Come up to it again, to watch it.
-                last = run.step
-                run.restore(start)
-                run.advance(last - 1 - first, logged=TRAIL)
-        self._take_watched_step()
-
-    def frame(self) -> Frame:
-        run = self.run
-        return Frame(
-            run.setup,
-            run.step,
-            run.episode,
-            int(run.at["state"]),
-            self._update.after if self._update else deepcopy(run.agent),
-            run.params,
-            run.scheduled,
-            run.logged(TRAIL),
-            run.curve(),
-            self._update,
-        )
-
-    def _take_watched_step(self) -> None:
-        run = self.run
-        before, p = deepcopy(run.agent), run.params
-        with np.errstate(over="ignore"):
-            luck = word(run.at["key"], run.step)
-        run.advance(1, logged=1)
-        _, _, s, a, r, s2, a2, terminated, truncated, _ = run.logged(1)[0].item()
-        before.visits[s, a] += not run.setup.plans  # The loop counts a visit before the rule runs.
-        # No A′ is logged at a terminal state. Any that it offers will do, for the discount is 0.
-        discount, done = 0.0 if terminated else p.gamma, bool(terminated or truncated)
-        t = Step(
-            s, a, r, s2, a2 if a2 != NO_ACTION else int(before.Q[s2].argmax()), discount, done, luck
-        )
-        p = p if run.setup.plans else for_pair(p, before, s, a)
-        self._update = Update(run.setup.method, before, deepcopy(run.agent), t, p, bool(terminated))

@@ -1,14 +1,17 @@
 """Training with no screen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TextIO
 
 from tdtui.core.errors import BadInput
 from tdtui.core.types import NO_ACTION, Records
 from tdtui.training.chunks import Chunker
+from tdtui.training.frames import Update
 from tdtui.training.plan import NEVER, TAKEN
 from tdtui.training.run import Run
 from tdtui.training.setup import Setup
+from tdtui.training.timeline import Timeline
 
 LOG_HEADER = ",".join(TAKEN.names or ()) + "\n"
 
@@ -34,18 +37,36 @@ class Training:
         self._until_step = NEVER if steps is None else steps
         self._until_episode = NEVER if episodes is None else episodes
         self.seconds = 0.0
-        """The time spent learning, without compiling or writing the log."""
+        """The time spent learning, without compiling, explaining or writing the log."""
 
-    def progress(self, log: TextIO | None = None) -> Iterator[float]:
-        """Train, yielding now and then the share that is done. Each step goes to `log` as CSV."""
-        run, logged = self.run, _LOG_ROWS if log else 0
-        chunker = Chunker(_CHUNK_SECONDS, logged or NEVER)
+    def progress(
+        self, log: TextIO | None = None, on_update: Callable[[Update], None] | None = None
+    ) -> Iterator[float]:
+        """Train, yielding now and then the share that is done.
+
+        Each step goes to `log` as CSV, and to `on_update` to be explained.
+        """
+        self.run.prepare()
+        chunker, logged = Chunker(_CHUNK_SECONDS), _LOG_ROWS if log else 0
+        if on_update:
+            timeline = Timeline(self.run.setup)
+            self.run = timeline.run
+        run = self.run
+        advance = partial(run.advance, until_episode=self._until_episode, logged=logged)
         if log:
             log.write(LOG_HEADER)
-        for steps in chunker.advance(run, self._until_step, self._until_episode, logged):
-            self.seconds = chunker.spent
+        while run.step < self._until_step and run.episode < self._until_episode and not run.stopped:
+            first = run.step
+            if on_update:
+                self.seconds += chunker.take(1, timeline.advance)
+                assert timeline.update
+                on_update(timeline.update)
+            else:
+                self.seconds += chunker.take(
+                    min(self._until_step - first, logged or NEVER), advance
+                )
             if log:
-                log.write(_as_csv(run.logged(steps)))
+                log.write(_as_csv(run.logged(run.step - first)))
             yield max(run.step / self._until_step, run.episode / self._until_episode)
 
 

@@ -4,23 +4,27 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tdtui.core.kernels import compile_loop, index, with_size
-from tdtui.core.policies import choose
+from tdtui.core.policies import choose, max_value
 from tdtui.core.rng import high, low, normal, word
 from tdtui.core.schedules import VISITS
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
 from tdtui.methods.method import Method, Task
 from tdtui.training.history import LAP, History, record_episode
 from tdtui.training.plan import (
+    BEGINNINGS,
+    CAUGHT,
     DIVERGED,
     FINISHED,
     SETTLED,
     Plan,
     Stretch,
+    by_hand,
     for_pair,
     params_at,
     without_options,
 )
 from tdtui.training.setup import Setup
+from tdtui.training.stops import EXPLORED, EXPLORING, FALL, NOTHING, REWARD, Watch, update_stops
 from tdtui.training.sweeps import build_sweeps
 from tdtui.worlds.sampling import Sampler, draw_outcome, draw_start
 
@@ -34,12 +38,14 @@ class _Variant(NamedTuple):
     """Neither softmax nor 1/visits is in use."""
     noisy: bool
     continuing: bool
+    steered: bool
+    stop: int
 
 
 def _build(method: Method, variant: _Variant) -> Callable[..., int]:
     rule, finish_episode, estimate = method.rule, method.finish_episode, method.estimate
-    n_actions, n_outcomes, plain, noisy, continuing = variant
-    looks_ahead = method.looks_ahead
+    n_actions, n_outcomes, plain, noisy, continuing, steered, stop = variant
+    looks_ahead, local = method.looks_ahead, method.local
     # Measured: guessing pays only if the world is deterministic and the rule is short.
     predictable = n_outcomes == 1 and method.family != "traces"
 
@@ -51,6 +57,7 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
         history: History,
         log: Records,
         stretch: Stretch,
+        watch: Watch,
     ) -> int:
         Q, visits = with_size(agent.Q, 1, n_actions), with_size(agent.visits, 1, n_actions)
         outcomes = with_size(with_size(world.outcomes, 1, n_actions), 2, n_outcomes)
@@ -70,26 +77,59 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
             if continuing:
                 horizon = min(horizon, (step // LAP + 1) * LAP)
             if looks_ahead and a2 == NO_ACTION:
-                a2 = choose(Q, s2, p.b, high(word(key, -step - 1)), predictable)
+                a2 = choose(Q, s2, p.b, high(word(key, BEGINNINGS + step)), predictable)
+                if stop == EXPLORING:
+                    watch.notes[EXPLORED] = Q[s2, a2] < max_value(Q, s2)
             while True:
                 bits = word(key, step)
                 s = index(s2)
                 a = index(a2 if looks_ahead else choose(Q, s, p.b, high(bits), predictable))
+                if steered:
+                    a, p = index(stretch.action), by_hand(p)
+                if stop == EXPLORING:
+                    explored = (
+                        watch.notes[EXPLORED] != 0 if looks_ahead else Q[s, a] < max_value(Q, s)
+                    )
                 outcome = draw_outcome(outcomes, s, a, low(bits))
                 s2, r, terminated = outcome["next"], outcome["reward"], outcome["ends"] != 0
                 if noisy:
                     r += outcome["noise"] * normal(word(bits, 0))
                 a2 = choose(Q, s2, p.b, high(bits), predictable) if looks_ahead else NO_ACTION
+                if steered and looks_ahead and not terminated:
+                    a2 = stretch.next_action
+                if stop == EXPLORING and looks_ahead:
+                    watch.notes[EXPLORED] = Q[s2, a2] < max_value(Q, s2)
                 step += 1
                 collected += r
                 visits[s, a] += 1
                 done = terminated or step >= deadline
                 discount = 0.0 if terminated else p.gamma
                 t = Step(s, a, r, index(s2), index(a2), discount, done, bits)
-                rule(agent, t, for_pair(p, agent, s, a))
+                delta = rule(agent, t, for_pair(p, agent, s, a))
                 if not abs(estimate(agent, s, a)) <= plan.bound:
                     status = DIVERGED
                     break
+                if stop != NOTHING:
+                    if stop == EXPLORING:
+                        caught = explored
+                    elif stop in (REWARD, FALL):
+                        caught = r > 0 if stop == REWARD else outcome["falls"] != 0
+                    else:
+                        caught = update_stops(
+                            stop,
+                            local,
+                            watch,
+                            agent,
+                            estimate,
+                            outcomes,
+                            world.starts,
+                            s,
+                            delta,
+                            step,
+                        )
+                    if caught:
+                        status = CAUGHT
+                        break
                 if terminated or step >= horizon:
                     break
             if step > stretch.log_from:
@@ -105,13 +145,13 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
                 )
                 collected = 0.0
             if done:
-                if finish_episode(agent, p) and status == FINISHED:
+                if finish_episode(agent, p) and status != DIVERGED:
                     status = SETTLED
                 if not continuing:
                     record_episode(history, episode, collected, step)
                     collected = 0.0
                 episode, began = episode + 1, step
-                s2, a2 = draw_start(world.starts, low(word(key, -step - 1))), NO_ACTION
+                s2, a2 = draw_start(world.starts, low(word(key, BEGINNINGS + step))), NO_ACTION
 
         at["step"], at["episode"], at["episode_start"] = step, episode, began
         at["state"], at["action"], at["reward"] = s2, a2, collected
@@ -124,18 +164,22 @@ _compiled: dict[str, Callable[..., int]] = {}
 
 
 def compiled_loop(
-    setup: Setup, arguments: tuple[Any, ...], on_compile: Callable[[], None]
+    setup: Setup,
+    steered: bool,
+    stop: int,
+    arguments: tuple[Any, ...],
+    on_compile: Callable[[], None],
 ) -> Callable[..., int]:
     """Return the loop for this set-up and for arguments like these."""
     method, world, settings = setup.method, setup.world, setup.settings
     name = method.rule.__name__
     if method.task is Task.PLANNING:
-        loop = build_sweeps(method)
+        loop, name = build_sweeps(method, stop), f"{name}_{stop}"
     else:
         _, n_actions, n_outcomes = arguments[1].outcomes.shape
         plain = settings.alpha.kind != VISITS and settings.policy != "softmax"
         noisy = world.table.noise is not None
-        variant = _Variant(n_actions, n_outcomes, plain, noisy, world.continuing)
+        variant = _Variant(n_actions, n_outcomes, plain, noisy, world.continuing, steered, stop)
         loop, name = _build(method, variant), "_".join([name, *(str(int(n)) for n in variant)])
     if name not in _compiled:
         _compiled[name] = compile_loop(loop, name, arguments, on_compile)

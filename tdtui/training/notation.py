@@ -9,7 +9,7 @@ from functools import cache
 from types import CodeType
 from typing import Any, NamedTuple
 
-from tdtui.core.kernels import NOTATION
+from tdtui.core.kernels import NOTATION, Notation
 
 _SYMBOLS = {
     "t.s": "S", "t.a": "A", "t.r": "R", "t.s2": "S′", "t.a2": "A′", "discount": "γ",
@@ -26,8 +26,9 @@ class Operand(NamedTuple):
 
     symbol: str
     code: CodeType
-    """Evaluates to its value, then the table that it reads and the indices, if it reads one."""
+    """Evaluates to its value, then its table and indices, or the arguments of its call."""
     variables: frozenset[str]
+    notation: Notation | None
 
 
 class Statement(NamedTuple):
@@ -79,14 +80,15 @@ def _formula(node: ast.expr, names: Mapping[str, Any], binds: int = 0) -> Iterat
 
 
 def _operand(node: ast.expr, names: Mapping[str, Any]) -> Operand:
-    parts = [node]
+    parts, notation = [node], None
     if isinstance(node, ast.Subscript):
         parts += [node.value, *_indices(node)]
     elif isinstance(node, ast.Call):
-        parts += node.args[:2]
+        parts += node.args
+        notation = NOTATION[names[ast.unparse(node.func)]]
     source = "".join(f"({ast.unparse(part)})," for part in parts)
     variables = frozenset(part.id for part in ast.walk(node) if isinstance(part, ast.Name))
-    return Operand(_symbol(node, names), compile(source, "<rule>", "eval"), variables)
+    return Operand(_symbol(node, names), compile(source, "<rule>", "eval"), variables, notation)
 
 
 def _indices(node: ast.Subscript) -> list[ast.expr]:
@@ -102,8 +104,8 @@ def _symbol(node: ast.expr, names: Mapping[str, Any]) -> str:
             indices = ",".join(_symbol(index, names) for index in _indices(node))
             return f"{_symbol(table, names)}({indices})"
         case ast.Call(function, arguments):
-            notation = NOTATION[names[ast.unparse(function)]]
-            return notation.format(*(_symbol(argument, names) for argument in arguments))
+            template = NOTATION[names[ast.unparse(function)]].template
+            return template.format(*(_symbol(argument, names) for argument in arguments))
         case ast.Name(name) | ast.Attribute(_, name):
             return _SYMBOLS.get(text) or _SYMBOLS.get(name, name.replace("_", " "))
         case ast.Constant(float(number)):

@@ -9,11 +9,13 @@ from tdtui.core.kernels import kernel
 from tdtui.core.policies import POLICY_NAMES, policy_of
 from tdtui.core.schedules import VISITS, Schedule, step_size, value_after
 from tdtui.core.settings import Settings
-from tdtui.core.types import Agent, Params, Policy, joined, with_alpha
+from tdtui.core.types import NO_ACTION, Agent, Params, Policy, joined, with_alpha
 
 NEVER = 2**62
-FINISHED, DIVERGED, SETTLED = range(3)
-"""Why the loop returned. A method has settled when it says that nothing is left to learn."""
+FINISHED, DIVERGED, SETTLED, CAUGHT = range(4)
+"""Why the loop returned. A method settles when nothing is left to learn; a stop catches a run."""
+BEGINNINGS = 2**62
+"""The draws that begin an episode at step t are number BEGINNINGS + t of the run's stream."""
 
 POSITION = np.dtype(
     [
@@ -69,6 +71,9 @@ class Stretch(NamedTuple):
     until_step: int
     until_episode: int
     log_from: int
+    action: int = NO_ACTION
+    """A and A′, if they are chosen by hand."""
+    next_action: int = NO_ACTION
 
 
 @kernel
@@ -89,6 +94,12 @@ def for_pair(p: Params, agent: Agent[Any], s: int, a: int) -> Params:
 @kernel
 def value_at(timed: Timed, step: int, episode: int) -> float:
     return value_after(timed.schedule, step - timed.step, episode - timed.episode)
+
+
+@kernel
+def by_hand(p: Params) -> Params:
+    """Return `p` for a step whose actions a person chose. Importance ratios take them as random."""
+    return joined((p.alpha, Policy(1.0, 0.0)), p[2:])
 
 
 @kernel

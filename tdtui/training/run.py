@@ -1,8 +1,8 @@
 """A run: one agent learning in one world. All of its state is in arrays."""
 
 from collections.abc import Callable
-from copy import deepcopy
-from typing import Any, NamedTuple
+from copy import copy, deepcopy
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from tdtui.methods.planning import dynamics_of
 from tdtui.training.history import LAP, Curve, History, Measure, curve_of, new_history
 from tdtui.training.loop import compiled_loop
 from tdtui.training.plan import (
+    BEGINNINGS,
     DIVERGED,
+    FINISHED,
     NEVER,
     POSITION,
     SETTLED,
@@ -24,19 +26,14 @@ from tdtui.training.plan import (
     value_at,
 )
 from tdtui.training.setup import Setup
-from tdtui.worlds.sampling import draw_start, sampler_for
+from tdtui.training.stops import NO_STOP, NOTHING, Stop
+from tdtui.worlds.sampling import draw_outcome, draw_start, sampler_for
 
 TRAIL = 64
 """This many of the latest steps are always in the log."""
 
 # No true value comes near this many times the largest reward, and floats go far beyond it.
 _DIVERGENCE_FACTOR = 1e7
-
-
-class Checkpoint(NamedTuple):
-    agent: Agent[Any]
-    position: Records
-    history: History
 
 
 class Run:
@@ -48,17 +45,47 @@ class Run:
         memory = setup.method.new_memory(Q, world, settings)
         self.agent = Agent(Q, np.zeros(Q.shape, np.int64), memory)
         self.history = new_history()
-        self.diverged = self.settled = False
+        self.status = FINISHED
+        self.on_compile: Callable[[], None] = lambda: None
+        """Called when a loop is not in the cache, so that there will be a wait."""
         bound = _DIVERGENCE_FACTOR * max(table.largest_reward, abs(settings.initial_q), 1.0)
         schedules = Timed(settings.alpha, 0, 0), Timed(settings.epsilon, 0, 0)
         self.plan = plan_for(settings, *schedules, bound)
         self._log = np.full(log_size, -1).astype(TAKEN)
-        self._sampler = sampler_for(table)
+        self.sampler = sampler_for(table)
         self._position = np.zeros(1, POSITION)
-        self._loop: Callable[..., int] | None = None
-        self.at = self._position[0]
+        self._loops: dict[tuple[int, bool], Callable[..., int]] = {}
         self.at["key"] = key_for(settings.seed)
         self._begin_episode()
+
+    @property
+    def arrays(self) -> tuple[Agent[Any], Records, History, Records]:
+        """All that a step changes."""
+        return self.agent, self._position, self.history, self._log
+
+    @property
+    def at(self) -> np.void:
+        position: np.void = self._position[0]
+        return position
+
+    @property
+    def luck(self) -> np.uint64:
+        """The random bits of the next step."""
+        with np.errstate(over="ignore"):
+            return word(self.at["key"], self.step)
+
+    @property
+    def diverged(self) -> bool:
+        return self.status == DIVERGED
+
+    @property
+    def settled(self) -> bool:
+        return self.status == SETTLED
+
+    @property
+    def rewarded(self) -> bool:
+        """Whether any episode has paid anything."""
+        return bool(self.at["reward"] or self.history.bins["reward"].any())
 
     @property
     def step(self) -> int:
@@ -73,7 +100,7 @@ class Run:
     @property
     def stopped(self) -> bool:
         """Whether the last step gave a reason not to go on."""
-        return self.diverged or self.settled
+        return self.status != FINISHED
 
     @property
     def params(self) -> Params:
@@ -85,27 +112,57 @@ class Run:
         timed = {"alpha": self.plan.alpha, "epsilon": self.plan.epsilon}
         return {name: value_at(timed[name], self.step, self.episode) for name in timed}
 
-    def prepare(self, on_compile: Callable[[], None] = lambda: None) -> Callable[..., int]:
+    def prepare(self, stop: int = NOTHING, steered: bool = False) -> Callable[..., int]:
         """Load or compile the loop, so that `advance` does nothing but learn."""
-        if self._loop is None:
-            self._loop = compiled_loop(self.setup, self._arguments(Stretch(0, 0, 0)), on_compile)
-        return self._loop
+        if (stop, steered) not in self._loops:
+            example = self._arguments(Stretch(0, 0, 0), NO_STOP)
+            self._loops[stop, steered] = compiled_loop(
+                self.setup, steered, stop, example, self.on_compile
+            )
+        return self._loops[stop, steered]
 
-    def advance(self, steps: int, until_episode: int = NEVER, logged: int = 0) -> None:
-        """Take `steps` steps, the last `logged` of them into the log.
+    def advance(
+        self,
+        steps: int,
+        until_episode: int = NEVER,
+        logged: int = 0,
+        stop: Stop = NO_STOP,
+        actions: tuple[int, int] | None = None,
+    ) -> None:
+        """Take `steps` steps, the last `logged` of them into the log, with these A and A′ if any.
 
-        It stops sooner if `until_episode` episodes are finished, or values diverge or settle.
+        It ends sooner if `until_episode` episodes are finished, or for a reason left in `status`.
         """
         until_step = min(self.step + steps, NEVER)
-        stretch = Stretch(until_step, until_episode, until_step - logged)
-        status = self.prepare()(*self._arguments(stretch))
-        self.diverged, self.settled = status == DIVERGED, status == SETTLED
+        stretch = Stretch(until_step, until_episode, until_step - logged, *actions or ())
+        loop = self.prepare(stop.kind, actions is not None)
+        self.status = loop(*self._arguments(stretch, stop))
+
+    def foresee(self, action: int) -> np.void:
+        """Return the log row that the next step would have with this action, without taking it."""
+        s, limit = int(self.at["state"]), self.at["episode_start"] + self.plan.max_steps
+        outcome = draw_outcome(self.sampler.outcomes, s, action, low(self.luck))
+        ends, cut = outcome["ends"], self.step + 1 >= limit
+        row = (
+            self.episode,
+            self.step,
+            s,
+            action,
+            outcome["reward"],
+            outcome["next"],
+            NO_ACTION,
+            ends,
+            cut,
+            0,
+        )
+        foreseen: np.void = np.array([row], TAKEN)[0]
+        return foreseen
 
     def change(self, setup: Setup) -> None:
         """Go on with other settings or another method, keeping Q."""
         old, self.setup = self.setup, setup
         if setup.world is not old.world:
-            self._sampler = sampler_for(setup.world.table)
+            self.sampler = sampler_for(setup.world.table)
         if setup.method is not old.method:
             self._swap_memory(old)
         elif setup.world is not old.world and setup.plans:
@@ -127,14 +184,13 @@ class Run:
             )
         )
         self.plan = plan_for(setup.settings, alpha, epsilon, self.plan.bound)
-        self._loop = None
+        self._loops = {}
 
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint(*deepcopy((self.agent, self._position, self.history)))
-
-    def restore(self, checkpoint: Checkpoint) -> None:
-        """Go back to a checkpoint made with the present set-up, and use it up."""
-        self.agent, self._position[:], self.history = checkpoint
+    def copy(self) -> "Run":
+        """Return a run that goes on from here exactly as this one would."""
+        twin = copy(self)
+        twin.agent, twin._position, twin.history, twin._log = deepcopy(self.arrays)
+        return twin
 
     def logged(self, count: int) -> Records:
         """Return a copy of the last `count` steps, or of as many as are in the log, in order."""
@@ -144,26 +200,23 @@ class Run:
         return rows[missing[-1] + 1 :] if missing.size else rows
 
     def curve(self) -> Curve:
-        first, measure = int(self.at["curve_start"]), self.setup.measure
-        points = self.step // LAP - first // LAP if measure is Measure.REWARD_RATE else self.episode
-        return curve_of(self.history, points, measure, first)
+        return curve_of(self.history, self.points, self.setup.measure, int(self.at["curve_start"]))
 
-    def _arguments(self, stretch: Stretch) -> tuple[Any, ...]:
-        return (
-            self.agent,
-            self._sampler,
-            self._position,
-            self.plan,
-            self.history,
-            self._log,
-            stretch,
-        )
+    @property
+    def points(self) -> int:
+        """How many points the curve has."""
+        laps = self.step // LAP - int(self.at["curve_start"]) // LAP
+        return laps if self.setup.measure is Measure.REWARD_RATE else self.episode
+
+    def _arguments(self, stretch: Stretch, stop: Stop) -> tuple[Any, ...]:
+        agent, position, history, log = self.arrays
+        return agent, self.sampler, position, self.plan, history, log, stretch, stop.watch
 
     def _begin_episode(self) -> None:
         with np.errstate(over="ignore"):
-            draw = low(word(self.at["key"], 2**64 - 1 - self.step))
+            draw = low(word(self.at["key"], BEGINNINGS + self.step))
         first = (
-            self._sampler.states[0] if self.setup.plans else draw_start(self._sampler.starts, draw)
+            self.sampler.states[0] if self.setup.plans else draw_start(self.sampler.starts, draw)
         )
         self.at["episode_start"], self.at["reward"] = self.step, 0
         self.at["state"], self.at["action"] = first, NO_ACTION

@@ -9,12 +9,13 @@ from tdtui.core.kernels import index
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
 from tdtui.methods.method import Method
 from tdtui.training.history import History, record_episode
-from tdtui.training.plan import DIVERGED, FINISHED, SETTLED, Plan, Stretch, params_at
+from tdtui.training.plan import CAUGHT, DIVERGED, FINISHED, SETTLED, Plan, Stretch, params_at
+from tdtui.training.stops import NOTHING, Watch, update_stops
 from tdtui.worlds.sampling import Sampler
 
 
-def build_sweeps(method: Method) -> Callable[..., int]:
-    rule, finish_sweep = method.rule, method.finish_episode
+def build_sweeps(method: Method, stop: int) -> Callable[..., int]:
+    rule, finish_sweep, estimate = method.rule, method.finish_episode, method.estimate
 
     def sweeps(
         agent: Agent[Any],
@@ -24,6 +25,7 @@ def build_sweeps(method: Method) -> Callable[..., int]:
         history: History,
         log: Records,
         stretch: Stretch,
+        watch: Watch,
     ) -> int:
         at, V, status = position[0], agent.memory.V, FINISHED
         step, sweep, began = at["step"], at["episode"], at["episode_start"]
@@ -31,13 +33,17 @@ def build_sweeps(method: Method) -> Callable[..., int]:
         while step < stretch.until_step and sweep < stretch.until_episode and status == FINISHED:
             s = index(world.states[step - began])
             done = step + 1 - began == len(world.states)
-            rule(agent, Step(s, 0, 0.0, s, 0, p.gamma, done, np.uint64(0)), p)
+            delta = rule(agent, Step(s, 0, 0.0, s, 0, p.gamma, done, np.uint64(0)), p)
             if step >= stretch.log_from:
                 row = log[step % len(log)]
                 row["episode"], row["step"], row["state"], row["action"] = sweep, step, s, 0
                 row["reward"], row["next_state"], row["next_action"] = 0.0, s, NO_ACTION
                 row["terminated"], row["truncated"], row["q_after"] = 0, done, V[s, 0]
             step += 1
+            if stop != NOTHING and update_stops(
+                stop, True, watch, agent, estimate, world.outcomes, world.starts, s, delta, step
+            ):
+                status = CAUGHT
             if done:
                 if finish_sweep(agent, p):
                     status = SETTLED

@@ -1,6 +1,6 @@
 """A run held against the exact answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -13,7 +13,9 @@ from tdtui.exact.optimal import Solution
 from tdtui.methods.method import Task
 from tdtui.training.history import Measure
 from tdtui.training.setup import Setup
+from tdtui.worlds.layout import Ground
 from tdtui.worlds.table import Table
+from tdtui.worlds.world import World
 
 
 @lru_cache(maxsize=4)
@@ -25,6 +27,14 @@ def solution_for(table: Table, gamma: float | None, epsilon: float) -> Solution:
 
 
 _best_return = lru_cache(maxsize=2)(optimal.best_return)
+
+
+@lru_cache(maxsize=2)
+def _goal_chance(world: World, max_steps: int) -> float | None:
+    goals = world.layout.states[world.layout.ground == Ground.GOAL]
+    arrives = np.isin(world.table.next, goals) & world.table.ends
+    paid_for_arriving = replace(world.table, reward=arrives.astype(float))
+    return optimal.best_return(paid_for_arriving, max_steps, 0.0) if goals.size else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,15 +55,15 @@ class Verdict:
     def aim(self) -> Solution:
         """The values that the method converges to, if it converges."""
         if not self._aims_at_a_fixed_policy:
-            return solution_for(self._table, self._gamma, self._aimed_policy.epsilon)
-        table, policy = self._table, evaluation.chances_under(self._aimed_policy, self.agent.Q)
+            return solution_for(self._table, self._gamma, self.aimed_policy.epsilon)
+        table, policy = self._table, evaluation.chances_under(self.aimed_policy, self.agent.Q)
         gamma = evaluation.NEARLY_ONE if self._gamma is None else self._gamma
         V = evaluation.state_values(table, policy, gamma)
         return Solution(table, gamma, V, evaluation.action_values(table, V, gamma))
 
     @property
     def aim_name(self) -> str:
-        policy, letter = self._aimed_policy, "V" if self.setup.predicts else "Q"
+        policy, letter = self.aimed_policy, "V" if self.setup.predicts else "Q"
         if self._aims_at_a_fixed_policy:
             return f"this policy's {letter}"
         return {0.0: "Q*", 1.0: "the random policy's Q"}.get(policy.epsilon, "the best ε-greedy Q")
@@ -92,8 +102,15 @@ class Verdict:
 
     @cached_property
     def best_value(self) -> float | None:
-        best = solution_for(self._table, self._gamma, 0.0)
-        return best.gain if self._gamma is None else best.start_value
+        return self.optimum.gain if self._gamma is None else self.optimum.start_value
+
+    @property
+    def optimum(self) -> Solution:
+        return solution_for(self._table, self._gamma, 0.0)
+
+    def goal_chance(self, max_steps: int) -> float | None:
+        """Return the best chance of reaching a goal within a step limit, if there is a goal."""
+        return _goal_chance(self.setup.world, max_steps)
 
     @cached_property
     def greedy_trouble(self) -> str | None:
@@ -139,7 +156,7 @@ class Verdict:
         return evaluation.chances_under(evaluation.GREEDY, self.agent.Q)
 
     @property
-    def _aimed_policy(self) -> Policy:
+    def aimed_policy(self) -> Policy:
         if not self.setup.method.off_policy:
             return self.p.b
         return self.p.pi if "target" in self.setup.in_use else evaluation.GREEDY
@@ -147,4 +164,4 @@ class Verdict:
     @property
     def _aims_at_a_fixed_policy(self) -> bool:
         # Softmax can have several fixed points, so it is held against the policy it has now.
-        return self.setup.predicts or self._aimed_policy.temperature > 0
+        return self.setup.predicts or self.aimed_policy.temperature > 0

@@ -12,6 +12,7 @@ from tdtui.worlds.layout import Layout
 SMALLEST = 60, 18
 _UPDATE_HEIGHT = 5
 _UPDATE_WIDTH = 82
+_INSPECTOR_WIDTH = 76
 
 
 class Box(NamedTuple):
@@ -21,9 +22,11 @@ class Box(NamedTuple):
     height: int
 
 
-def arrange(layout: Layout, width: int, height: int) -> dict[str, Box]:
+def arrange(layout: Layout, width: int, height: int, inspecting: bool = False) -> dict[str, Box]:
     """Return the box of each panel, by name."""
     lower = _lower_panels(width, height)
+    if inspecting:
+        _make_room_for_inspector(lower, min(len(layout.actions) + 2, height // 2 - 2))
     top = min(box.y for box in lower.values())
     bars = {
         "status": Box(0, 0, width, 1),
@@ -53,6 +56,21 @@ def _lower_panels(width: int, height: int) -> dict[str, Box]:
         "returns": Box(0, bottom - 1 - plot, width, plot),
         "settings": Box(0, bottom - 1, width, 1),
     }
+
+
+def _make_room_for_inspector(lower: dict[str, Box], rows: int) -> None:
+    """It takes the place of the curve, and of the update too if the curve is a single line."""
+    x, y, width, height = lower.pop("returns")
+    if height < 6:
+        top = min(lower.pop("update").y, y + height - rows)
+        y, height = top, y + height - top
+    elif x and width < _INSPECTOR_WIDTH:
+        # The settings shrink to a line, and the inspector spans the screen.
+        lower["settings"] = Box(0, y + height - 1, x + width, 1)
+        top = y + height - 1 - rows
+        lower["update"] = Box(0, top - _UPDATE_HEIGHT, x + width, _UPDATE_HEIGHT)
+        x, y, width, height = 0, top, x + width, rows
+    lower["inspector"] = Box(x, y, width, height)
 
 
 def _merit(layout: Layout, plan: dict[str, Box]) -> tuple[int, ...]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 
+from tdtui.core.types import Ints
 from tdtui.ui import palette
 
 CHAR, FG, BG, BOLD = range(4)
@@ -101,7 +102,14 @@ class Canvas:
 
     def action_at(self, x: int, y: int) -> str | None:
         inside = 0 <= x < self.width and 0 <= y < self.height
-        return self._actions[self.cells[y, x, -1]] if inside else None
+        target = int(self.cells[y, x, -1]) if inside else 0
+        return f"inspect({-1 - target})" if target < 0 else self._actions[target]
+
+    def mark_states(self, states: Ints, width: int, height: int) -> None:
+        """Let a click inspect a state, given a grid of them in cells of this size."""
+        targets = (-1 - states).repeat(height, axis=0).repeat(width, axis=1)
+        targets = targets[: self.height, : self.width]
+        self.cells[: len(targets), : targets.shape[1], -1] = targets
 
     def runs(self, y: int) -> Iterator[tuple[str, int, int, bool]]:
         """Yield a row as runs of (text, colour, background, bold), as few as look the same."""

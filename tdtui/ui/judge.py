@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from tdtui.training.diagnosis import why_not_learning
 from tdtui.training.frames import Frame
 from tdtui.training.setup import Setup
 
@@ -23,6 +24,7 @@ class Judge:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self._on_change = on_change
         self._verdict: Verdict | None = None
+        self._hint: tuple[int, str | None] = 0, None
         self._frame: Frame | None = None
         self._waiting, self._urgent, self._idle = (asyncio.Event() for _ in range(3))
 
@@ -31,6 +33,11 @@ class Judge:
         return (
             self._verdict if self._verdict and _same_question(self._verdict.setup, setup) else None
         )
+
+    def hint_for(self, frame: Frame) -> str | None:
+        """Return why the run is not learning, if that was found out of about this moment."""
+        fresh = self.verdict_for(frame.setup) and self._hint[0] <= frame.step
+        return self._hint[1] if fresh else None
 
     def consider(self, frame: Frame, urgent: bool) -> None:
         """Judge this frame, unless a later one comes first."""
@@ -51,7 +58,9 @@ class Judge:
             self._urgent.clear()
             assert self._frame is not None
             began = time.monotonic()
-            self._verdict = await asyncio.wrap_future(_judge_in_a_thread(self._frame))
+            frame = self._frame
+            self._verdict, hint = await asyncio.wrap_future(_judge_in_a_thread(frame))
+            self._hint = frame.step, hint
             self._on_change()
             if not self._waiting.is_set():
                 self._idle.set()
@@ -60,18 +69,19 @@ class Judge:
                 await asyncio.wait_for(self._urgent.wait(), rest)
 
 
-def _judge_in_a_thread(frame: Frame) -> "Future[Verdict]":
+def _judge_in_a_thread(frame: Frame) -> "Future[tuple[Verdict, str | None]]":
     """The thread is a daemon, unlike asyncio's, so that quitting never waits for a long solve."""
 
     def judge() -> None:
         try:
             from tdtui.training.verdict import Verdict  # SciPy takes 0.2 s to import.
 
-            future.set_result(Verdict(frame.setup, frame.agent, frame.params).in_full())
+            verdict = Verdict(frame.setup, frame.agent, frame.params).in_full()
+            future.set_result((verdict, why_not_learning(verdict, frame.step, frame.rewarded)))
         except Exception as error:
             future.set_exception(error)
 
-    future: Future[Verdict] = Future()
+    future: Future[tuple[Verdict, str | None]] = Future()
     future.set_running_or_notify_cancel()
     threading.Thread(target=judge, daemon=True).start()
     return future

@@ -23,7 +23,9 @@ _GROUND = np.array([0, 0, palette.RAISED, palette.BACKGROUND, palette.BORDER])
 _TIE, _BLANK = ord("+"), ord("·")
 
 
-def draw_pixels(canvas: Canvas, heat: Heat, layout: Layout, scale: Scale) -> int:
+def draw_pixels(
+    canvas: Canvas, heat: Heat, layout: Layout, scale: Scale, cursor: int | None
+) -> int:
     """Paint the whole map with half a character to a cell, or to a block. Return its side."""
     factor = shrink_factor(layout.shape, canvas)
     known = heat.known[layout.states, 0] & (layout.ground < Ground.GOAL)
@@ -31,7 +33,12 @@ def draw_pixels(canvas: Canvas, heat: Heat, layout: Layout, scale: Scale) -> int
     ground = -shrunk(-layout.ground, factor)  # A block is a wall only if all of it is.
     empty = np.where(ground >= Ground.GOAL, _GROUND[ground], palette.UNTRIED)
     colours = np.where(values > -np.inf, palette.HEAT[scale.levels(values)], empty)
-    paint_pixels(canvas.centred(colours.shape[1], (len(colours) + 1) // 2), colours)
+    if cursor is not None:
+        row, column = layout.cell(cursor)
+        colours[row // factor, column // factor] = palette.BRIGHT
+    canvas = canvas.centred(colours.shape[1], (len(colours) + 1) // 2)
+    paint_pixels(canvas, colours)
+    canvas.mark_states(layout.states[:: 2 * factor, ::factor], 1, 1)
     return factor
 
 
@@ -54,7 +61,7 @@ class Mosaic:
         self._fill = np.where(self._shown, lit, unlit)
         self._ink = np.where(self._known, palette.ON_HEAT[levels], palette.MUTED)
 
-    def draw(self, canvas: Canvas, marks: Marks) -> None:
+    def draw(self, canvas: Canvas, marks: Marks, cursor: int | None) -> None:
         (rows, columns), (left, top) = self._states.shape, margins(self._layout)
         gap = self._shape.detail > Detail.ARROW
         canvas = canvas.centred(
@@ -64,6 +71,7 @@ class Mosaic:
         canvas = canvas.part(left, top, canvas.width, canvas.height)
         self._draw_patches(canvas)
         self._draw_symbols(canvas)
+        canvas.mark_states(self._states, self._shape.width, self._shape.height)
         if self._plan.label_width:
             for row, column, patch in np.argwhere(self._known & self._shown).tolist():
                 colours = self._ink[row, column, patch], self._fill[row, column, patch]
@@ -75,6 +83,19 @@ class Mosaic:
                 (self._states == state) & self._shown[..., patch]
             ).tolist():
                 self._draw_label(canvas, row, column, patch, palette.INK, colour)
+
+        for row, column in np.argwhere(self._states == cursor).tolist():
+            self._draw_cursor(canvas, row, column)
+
+    def _draw_cursor(self, canvas: Canvas, row: int, column: int) -> None:
+        """Frame a cell in the gaps beside it or, where there are none, light it up."""
+        _, width, height = self._shape
+        x, lines = column * width, canvas.cells[row * height : (row + 1) * height - (height > 3)]
+        if self._shape.detail == Detail.ARROW or len(self._states[0]) == 1:
+            lines[:, x : x + min(width, 5), FG:BOLD] = palette.INK, palette.BRIGHT
+        for edge, glyph in ((x - 1, "▐"), (x + width - 1, "▌")):
+            if self._shape.detail > Detail.ARROW and 0 <= edge < canvas.width:
+                lines[:, edge, :BOLD] = ord(glyph), palette.BRIGHT, palette.BACKGROUND
 
     def _draw_margins(self, canvas: Canvas, left: int, top: int) -> None:
         _, width, height = self._shape

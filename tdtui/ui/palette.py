@@ -14,8 +14,10 @@ INK = 16
 ACCENT = 116
 AGENT = 220
 WARNING = 215
+HINT = 180
 READ = 159
 WRITTEN = 218
+SHARING = 175
 
 FLOOR = (235, 236)
 UNTRIED = 236
@@ -27,3 +29,5 @@ TRAIL = (231, 195, 153, 117, 110, 74, 67, 60)
 # From violet to yellow, ever lighter: the order can be read with no sense of hue at all.
 HEAT = np.array([53, 54, 55, 61, 31, 36, 37, 43, 78, 114, 149, 185, 190, 227])
 ON_HEAT = np.where(np.arange(len(HEAT)) < 5, BRIGHT, INK)
+
+ROLES = {"plain": TEXT, "read": READ, "written": WRITTEN, "heading": ACCENT, "aside": MUTED}

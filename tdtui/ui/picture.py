@@ -36,7 +36,7 @@ class Picture(Widget):
             self.styles.width, self.styles.height = canvas.width, canvas.height
             self.refresh()
             return
-        changed = (old.cells != canvas.cells).any(axis=2)
+        changed = (old.cells != canvas.cells)[..., :-1].any(axis=2)
         spans = []
         for row in np.flatnonzero(changed.any(axis=1)).tolist():
             self._strips.pop(row, None)

@@ -59,12 +59,14 @@ def grid_world(name: str, spec: GridFile, letters: Letters, slip: float) -> Worl
         ]
         for action in actions
     ]
-    next_state, reward, ends = (
+    next_state, reward, ends, falls = (
         np.stack([np.stack([outcome[part] for outcome in listed], 1) for listed in outcomes], 1)
-        for part in range(3)
+        for part in range(4)
     )
     chances = np.repeat(list(turns.values()), len(gusts)) / len(gusts)
-    table = Table(np.zeros_like(reward) + chances, next_state, reward, ends, grid.starts())
+    table = Table(
+        np.zeros_like(reward) + chances, next_state, reward, ends, grid.starts(), falls=falls
+    )
     ground = {letter: _ground(letter, tile) for letter, tile in grid.tiles.items()}
     lettered = size == len(grid.tiles) and not {"F", "."} & set(grid.tiles)
     layout = grid_layout(
@@ -115,6 +117,8 @@ class _Grid:
         self._here = np.arange(letters.size)
         self._wind = np.resize(spec.wind or 0, letters.size)
         self._pays, self._ends = np.zeros(letters.size), np.zeros(letters.size, bool)
+        hazards = [k for k, tile in self.tiles.items() if _ground(k, tile) is Ground.HAZARD]
+        self._hazard = np.isin(self._letter, hazards)
         self._lands_on, self._jumps_to = self._here.copy(), np.full(letters.size, -1)
         for letter, tile in self.tiles.items():
             cells = self._letter == letter
@@ -124,8 +128,8 @@ class _Grid:
             if tile.jumps_to:
                 self._jumps_to[cells] = self._only_cell(tile.jumps_to, letter)
 
-    def outcome(self, move: tuple[int, int], gust: int) -> tuple[Ints, Floats, Flags]:
-        """Return the next state, the reward and the ending of this move from each state."""
+    def outcome(self, move: tuple[int, int], gust: int) -> tuple[Ints, Floats, Flags, Flags]:
+        """Return the next state, reward, ending and fall of this move from each state."""
         height, width = self._shape
         row, column = np.divmod(self._here, width)
         row = (row + move[0] - self._wind - gust * (self._wind != 0)).clip(0, height - 1)
@@ -135,10 +139,16 @@ class _Grid:
         bumped = (cell == self._here) & (move != (0, 0))
         on_arrival = np.where(jumping, 0, self._pays)[cell] + self._spec.bump_reward * bumped
         reward = self._spec.step_reward + np.where(jumping, self._pays, on_arrival)
+        falls = self._hazard[cell] & ~jumping
         cell = np.where(jumping, self._jumps_to, self._lands_on[cell])
         # Nobody acts on these cells. As in Gymnasium, they end the episode where it stands.
         final = self._ends | (self._letter == _WALL)
-        return np.where(final, self._here, cell), reward * ~final + 0.0, final | self._ends[cell]
+        return (
+            np.where(final, self._here, cell),
+            reward * ~final + 0.0,
+            final | self._ends[cell],
+            falls,
+        )
 
     def starts(self) -> Floats:
         usable = ~self._ends & (self._letter != _WALL) & (self._lands_on == self._here)

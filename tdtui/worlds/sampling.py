@@ -11,7 +11,15 @@ from tdtui.worlds.table import Table
 
 # One packed record holds all that a step needs, so it costs one line of the processor's cache.
 _OUTCOME = np.dtype(
-    [("upto", "u4"), ("next", "u4"), ("reward", "f8"), ("ends", "u1"), ("noise", "f4")], align=True
+    [
+        ("upto", "u4"),
+        ("next", "u4"),
+        ("reward", "f8"),
+        ("ends", "u1"),
+        ("falls", "u1"),
+        ("noise", "f4"),
+    ],
+    align=True,
 )
 _START = np.dtype([("upto", "u4"), ("state", "u4"), ("chance", "f8")], align=True)
 
@@ -31,10 +39,9 @@ def sampler_for(table: Table) -> Sampler:
     order = order[:, :, : table.possible.sum(axis=2).max()]
     outcomes = np.zeros(order.shape, _OUTCOME)
     outcomes["upto"] = _thresholds(np.take_along_axis(table.chance, order, 2))
-    for name, values in {"next": table.next, "reward": table.reward, "ends": table.ends}.items():
-        outcomes[name] = np.take_along_axis(values, order, 2)
-    if table.noise is not None:
-        outcomes["noise"] = np.take_along_axis(table.noise, order, 2)
+    for name in ("next", "reward", "ends", "falls", "noise"):
+        if (values := getattr(table, name)) is not None:
+            outcomes[name] = np.take_along_axis(values, order, 2)
     starts = np.zeros(np.count_nonzero(table.starts), _START)
     starts["state"] = np.flatnonzero(table.starts)
     starts["chance"] = table.starts[starts["state"]]

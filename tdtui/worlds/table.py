@@ -39,6 +39,8 @@ class Table:
     """The chance of starting in each state."""
     noise: Floats | None = None
     """The standard deviation of each reward, which is then normally distributed."""
+    falls: Flags | None = None
+    """The outcomes that are a fall into a hole or off a cliff."""
 
     @property
     def n_states(self) -> int:

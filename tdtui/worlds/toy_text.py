@@ -67,6 +67,7 @@ def _lake(name: str, table: Table, lake: FrozenLakeEnv) -> World:
     intended, slip = _slipping(table, table.next.shape[2] // 2)
     layout = grid_layout(letters, COMPASS, LAKE_GROUND, intended=intended)
     rewards = " · ".join([*parts, "G and H end the episode"])
+    table = replace(table, falls=arrival == "H")
     return World(name, table, layout, rewards, slip, {}, _ON_ICE if slip else _ON_DRY_LAKES)
 
 
@@ -77,7 +78,7 @@ def _cliff(name: str, table: Table) -> World:
     ground = LAKE_GROUND | {"C": Ground.HAZARD}
     return World(
         name,
-        table,
+        replace(table, falls=table.reward == -100),
         grid_layout(letters, (UP, RIGHT, DOWN, LEFT), ground, intended=intended),
         "a step −1 · C −100 and back to S · G ends",
         slip,

@@ -50,7 +50,7 @@ def row(name, values, digits=0):
 
 def random_map(folder, side, obstacle, share):
     tiles = np.random.default_rng(side).choice(["F", obstacle], (side, side), p=[1 - share, share])
-    tiles[:2, :2], tiles[-2:, -2:], tiles[0, 0], tiles[-1, -1] = "F", "F", "S", "G"
+    tiles[:8, :8], tiles[-8:, -8:], tiles[0, 0], tiles[-1, -1] = "F", "F", "S", "G"
     path = Path(folder, f"{side}x{side}.txt")
     path.write_text("\n".join(map("".join, tiles)))
     return str(path)

@@ -137,3 +137,15 @@ def test_train_says_what_it_does_not_use_or_will_not_learn(tdtui):
     err = tdtui("train taxi -a monte-carlo --lambda 0.5 --steps 9")[2]
     assert "does not use lambda" in err
     assert "hardly learns Taxi" in err
+
+
+def test_explain_prints_each_update_of_the_same_run(tdtui, tmp_path):
+    logs = tmp_path / "explained.csv", tmp_path / "plain.csv"
+    status, out, _ = tdtui("train cliff -a sarsa --steps 3 --explain --log", logs[0])
+    tdtui("train cliff -a sarsa --steps 3 --log", logs[1])
+    assert (status, out.count("target = R + γ·Q(S′,A′)"), "\x1b" in out) == (0, 3, False)
+    assert logs[0].read_text() == logs[1].read_text()
+
+
+def test_train_says_why_it_does_not_learn(tdtui):
+    assert "random policy's values: try" in tdtui("train -a sarsa --policy random --steps 99")[1]

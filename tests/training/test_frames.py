@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tdtui.methods.registry import METHODS
 from tdtui.training.board import gist_of, headline, main_rows
 from tdtui.training.explanation import explain
-from tdtui.training.frames import Watcher
 from tdtui.training.plan import NEVER
+from tdtui.training.timeline import Timeline
 from tests.support import setup_for, trained, world_for
 
 
@@ -22,30 +22,30 @@ from tests.support import setup_for, trained, world_for
 )
 def test_the_explained_update_has_the_bits_of_the_compiled_one(method, seed, policy, alpha):
     chosen = {"seed": seed, "policy": policy, "alpha": alpha, "initial_q": 0.3, "batch": 7}
-    watcher = Watcher(setup_for(world_for(method), method, **chosen))
+    timeline = Timeline(setup_for(world_for(method), method, **chosen))
     for _ in range(30):
-        watcher.advance(2)
-        update = watcher.frame().update
+        timeline.advance(2)
+        update = timeline.frame().update
         again = explain(update.method, update.before, update.t, update.p, patience=math.inf).after
         tables = (update.method.all_tables(agent) for agent in (again, update.after))
         np.testing.assert_equal(*tables)
 
 
 def test_watching_does_not_change_a_run():
-    watcher = Watcher(setup_for("cliff", "sarsa-lambda"))
-    watcher.advance(500)
-    watcher.advance(NEVER, until_episode=watcher.run.episode + 1)
-    frame = watcher.frame()
+    timeline = Timeline(setup_for("cliff", "sarsa-lambda"))
+    timeline.advance(500)
+    timeline.advance(NEVER, until_episode=timeline.run.episode + 1)
+    frame = timeline.frame()
     assert frame.update.terminated
     straight = trained("cliff", "sarsa-lambda", frame.step)
-    np.testing.assert_equal(watcher.run.checkpoint(), straight.checkpoint())
+    np.testing.assert_equal(timeline.run.arrays[:3], straight.arrays[:3])
 
 
 def test_the_board_shows_target_error_and_change():
-    watcher = Watcher(setup_for("cliff", "sarsa", initial_q=2, gamma=0.9, epsilon=0))
-    watcher.run.agent.Q[36, 1:] = 0
-    watcher.advance(1)
-    update = watcher.frame().update
+    timeline = Timeline(setup_for("cliff", "sarsa", initial_q=2, gamma=0.9, epsilon=0))
+    timeline.run.agent.Q[36, 1:] = 0
+    timeline.advance(1)
+    update = timeline.frame().update
     rows = [
         [
             row.name.text,
@@ -54,7 +54,7 @@ def test_the_board_shows_target_error_and_change():
         ]
         for row in main_rows(update, gist_of(update))
     ]
-    assert headline(update, watcher.run.setup.world.layout) == "↑ from 3,0, arrived at 2,0"
+    assert headline(update, timeline.run.setup.world.layout) == "greedy ↑ from 3,0, arrived at 2,0"
     assert rows == [
         ["target", "R + γ·Q(S′,A′)", "−1 + 0.9 × 2", "0.8"],
         ["δ", "target − Q(S,A)", "0.8 − 2", "−1.2"],

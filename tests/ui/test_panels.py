@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rich.color import Color
 
 from tdtui.methods.registry import METHODS
-from tdtui.training.frames import Watcher
+from tdtui.training.timeline import Timeline
 from tdtui.ui import palette
 from tdtui.ui.arrangement import SMALLEST, arrange
 from tdtui.ui.canvas import BG, Canvas
@@ -23,9 +23,9 @@ from tests.ui.driving import driving
 
 
 def frame_after(steps, *arguments, **settings):
-    watcher = Watcher(setup_for(*arguments, **settings))
-    watcher.advance(steps)
-    return watcher.frame()
+    timeline = Timeline(setup_for(*arguments, **settings))
+    timeline.advance(steps)
+    return timeline.frame()
 
 
 def drawn(painter, *arguments, size=(42, 14)):

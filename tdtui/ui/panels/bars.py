@@ -34,19 +34,31 @@ def draw_status(canvas: Canvas, trainer: Trainer) -> None:
     )
 
 
-def draw_rules(canvas: Canvas, trainer: Trainer) -> None:
+def draw_rules(canvas: Canvas, trainer: Trainer, hint: str | None, steering: bool) -> None:
+    """Say the world's rules, and with or before them whatever the user needs to know now."""
     setup = trainer.setup
+    rules = setup.world.rules(None if setup.plans else setup.settings.max_steps)
+    notice = Span(hint or "", palette.HINT)
     if trainer.compiling:
-        notice = f"Compiling {setup.method.title} for this machine, once: a second or two…"
-        canvas.write(1, 0, Span(notice, palette.WARNING))
-    else:
-        canvas.write(
-            1,
-            0,
-            Span(
-                setup.world.rules(None if setup.plans else setup.settings.max_steps), palette.MUTED
-            ),
+        notice = Span(
+            f"Compiling {setup.method.title} for this machine, once: a second or two…",
+            palette.WARNING,
         )
+    elif trainer.progress is not None:
+        bar = ("━" * round(30 * trainer.progress)).ljust(30, "┄")
+        notice = Span(f"Seeking {bar} {trainer.progress:.0%} · esc cancels", palette.ACCENT)
+    elif steering:
+        digits = " ".join(
+            f"{(a + 1) % 10}{action.glyph}"
+            for a, action in enumerate(setup.world.layout.actions[:10])
+        )
+        waits = " · A′ is your next one" * setup.method.looks_ahead
+        notice = Span(f"You act: arrows or {digits}{waits} · m ends", palette.AGENT)
+    if len(rules) + len(notice.text) + 4 > canvas.width and notice.text:
+        canvas.write(1, 0, notice)
+    else:
+        canvas.write(1, 0, Span(rules, palette.MUTED))
+        canvas.write_right(0, notice, margin=1)
 
 
 def message_lines(message: str, width: int) -> list[str]:

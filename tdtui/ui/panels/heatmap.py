@@ -7,6 +7,7 @@ import numpy as np
 from tdtui.core.numbers import precise
 from tdtui.core.types import UNAVAILABLE, Floats
 from tdtui.training.board import gist_of
+from tdtui.training.explanation import Line, Term
 from tdtui.training.frames import Frame
 from tdtui.ui import palette
 from tdtui.ui.canvas import Canvas, Span, width_of
@@ -36,9 +37,15 @@ class Heatmap:
         self._scale = None
 
     def draw(
-        self, canvas: Canvas, frame: Frame, verdict: "Verdict | None", followable: bool
+        self,
+        canvas: Canvas,
+        frame: Frame,
+        verdict: "Verdict | None",
+        followable: bool,
+        cursor: int | None = None,
     ) -> None:
-        layout = frame.setup.world.layout.around(frame.shown_state)
+        focus = frame.shown_state if cursor is None else cursor
+        layout = frame.setup.world.layout.around(focus)
         shapes = zoom_levels(layout, canvas.width - 1, canvas.height - 2)
         self.zoom_levels, shape = len(shapes), shapes[self.zoom % len(shapes)]
         heat = heat_of(self._view_in(frame), frame, verdict)
@@ -51,15 +58,15 @@ class Heatmap:
         if verdict and verdict.error is not None:
             notes.append(f"error {precise(verdict.error, 2)} from {verdict.aim_name}")
         if shape.detail == Detail.PIXEL:
-            factor = draw_pixels(inside, heat, layout, scale)
+            factor = draw_pixels(inside, heat, layout, scale, cursor)
             notes += [f"1:{factor}"] * (factor > 1)
         else:
             left, top = margins(layout)
             across = inside.width - left + (shape.detail > Detail.ARROW)
             room = (inside.height - top) // shape.height, across // shape.width
-            window = window_on(layout.cell(frame.shown_state), layout.shape, room)
+            window = window_on(layout.cell(focus), layout.shape, room)
             marks = _marks(frame, heat) if followable else {}
-            Mosaic(heat, layout, scale, shape, window).draw(inside, marks)
+            Mosaic(heat, layout, scale, shape, window).draw(inside, marks, cursor)
             notes += _notes(heat, layout, shape, window)
         if verdict and verdict.error is not None:
             notes.append(f"worst error {precise(verdict.worst_error, 2)}")
@@ -72,19 +79,38 @@ class Heatmap:
 
 def _marks(frame: Frame, heat: Heat) -> Marks:
     gist = gist_of(frame.update) if frame.update else None
-    if gist is None or not heat.table:
+    if frame.update is None or gist is None or not heat.table:
         return {}
-    marks = {}
-    for entry, colour in [
-        *((entry, palette.READ) for entry in gist.read),
-        (gist.written, palette.WRITTEN),
-    ]:
+    marks, lines = {}, frame.update.explanation.lines
+    written = [
+        line.result.entry for line in lines if line.result.entry and line.result.value != _old(line)
+    ]
+    read = [
+        term.entry
+        for line in lines
+        if line.result.symbol == "G"
+        for term in line.formula
+        if isinstance(term, Term) and term.entry
+    ]
+    roles = dict.fromkeys(written, palette.SHARING) | dict.fromkeys(
+        [*read, *gist.read], palette.READ
+    )
+    for entry, colour in (roles | {gist.written: palette.WRITTEN}).items():
         if heat.values.shape[1] == 1:
             marks[entry.s, 0] = colour
         elif entry.table != "V" and heat.table in (entry.table, "Q"):
-            patches = np.flatnonzero(heat.best[entry.s]).tolist() if entry.a is None else [entry.a]
+            patches = (
+                np.flatnonzero(heat.values[entry.s] > UNAVAILABLE).tolist()
+                if entry.a is None
+                else [entry.a]
+            )
             marks |= {(entry.s, patch): colour for patch in patches}
     return marks
+
+
+def _old(line: Line) -> float | None:
+    first = line.formula[0]
+    return first.value if isinstance(first, Term) and first.entry == line.result.entry else None
 
 
 def _draw_legend(canvas: Canvas, scale: Scale, shown: Floats, taken: int) -> None:

@@ -1,15 +1,16 @@
 """Returns by episode: a sparkline, or a plot with axes where there is room."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tdtui.core.numbers import abbreviated, precise
-from tdtui.core.types import Floats
+from tdtui.core.types import Floats, Ints
 from tdtui.training.frames import Frame
 from tdtui.training.history import Curve
 from tdtui.ui import palette
-from tdtui.ui.canvas import CHAR, FG, Canvas, Span, width_of
+from tdtui.ui.canvas import BG, CHAR, FG, Canvas, Span, width_of
 from tdtui.ui.scale import usual_range
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def draw_returns(canvas: Canvas, frame: Frame, verdict: "Verdict | None") -> Non
             inside.part(0, 0, inside.width - 1, inside.height),
             curve,
             ceiling,
+            frame.edits,
         )
         return
     canvas.write_right(0, *judged)
@@ -52,16 +54,34 @@ def draw_returns(canvas: Canvas, frame: Frame, verdict: "Verdict | None") -> Non
     if not curve.count:
         canvas.write(left, 0, _NOTHING_YET)
     elif room > 0:
-        heights = _heights(curve.smoothed(room)[1], len(_BARS))[0].round().astype(int)
-        bars = "".join(_BARS[height] for height in heights)
+        points, means = curve.smoothed(room)
+        bars = "".join(
+            _BARS[height] for height in _heights(means, len(_BARS))[0].round().astype(int)
+        )
         canvas.write(left, 0, Span(bars.ljust(room), palette.ACCENT), current[0])
+        canvas.cells[0, left + _places(frame.edits, points), FG] = palette.WRITTEN
+
+
+def sparkline(values: Floats) -> str:
+    """Return a bar for each value, from the least to the greatest."""
+    values = np.nan_to_num(values).clip(-1e30, 1e30)
+    heights = (values - values.min()) / (np.ptp(values) or 1) * (len(_BARS) - 1)
+    return "".join(_BARS[height] for height in heights.round().astype(int))
+
+
+def _places(edits: Sequence[int], points: Floats) -> Ints:
+    """Return the first point that shows the effect of each edit made so far."""
+    past = [edit for edit in edits if edit <= points[-1]]
+    return np.searchsorted(points, past, side="right").clip(max=len(points) - 1)
 
 
 def ceiling_note(ceiling: float | None) -> str:
     return "" if ceiling is None else f" ┄ at best {precise(ceiling, 3)} "
 
 
-def draw_plot(canvas: Canvas, curve: Curve, ceiling: float | None) -> None:
+def draw_plot(
+    canvas: Canvas, curve: Curve, ceiling: float | None, edits: Sequence[int] = ()
+) -> None:
     """Plot the smoothed returns in braille dots, with an axis at the left and one below."""
     if not curve.count:
         canvas.write_centred(canvas.height // 2, _NOTHING_YET)
@@ -72,6 +92,8 @@ def draw_plot(canvas: Canvas, curve: Curve, ceiling: float | None) -> None:
     if ceiling is not None and ceiling >= low:
         y = area.height - 1 - round((ceiling - low) / (high - low) * (4 * area.height - 1)) // 4
         area.write(0, y, Span("┄" * area.width, palette.FAINT))
+    across = _places(edits, episodes) * (area.width - 1) // max(1, len(episodes) - 1)
+    area.cells[:, across, :BG] = ord("┊"), palette.WRITTEN
     _draw_line(area, heights, palette.ACCENT)
     ticks = {0: high, area.height - 1: low}
     if area.height % 2:

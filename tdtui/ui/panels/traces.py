@@ -30,7 +30,8 @@ def draw_traces(canvas: Canvas, frame: Frame) -> None:
     if not listing:
         (_draw_outcomes if frame.setup.plans else _draw_steps)(inside, frame)
         return
-    credit = frame.update.credits if frame.update else []
+    update = frame.update
+    credit = update.credits if update and update.method is frame.setup.method else []
     if inside.width >= 2 * least_width(layout) - 2 and inside.height < 12:
         left = inside.width - least_width(layout) - 1
         bars = inside.part(0, 0, left, inside.height)
@@ -48,7 +49,7 @@ def _draw_bars(canvas: Canvas, credit: list[Credit], layout: Layout, of_states: 
         canvas.write(0, 0, Span("none yet", palette.FAINT))
     longest = max((abs(share.weight) for share in credit), default=0) or 1.0
     room = canvas.width - name_width(layout) - 8
-    for y, (s, a, weight) in enumerate(credit[: canvas.height]):
+    for y, (s, a, weight, _) in enumerate(credit[: canvas.height]):
         share = min(1.0, abs(weight) / longest) if longest < float("inf") else 1.0
         colour = palette.TRAIL[1 + round((1 - share) * (len(palette.TRAIL) - 2))]
         glyph = " " if of_states else layout.actions[a].glyph

@@ -1,11 +1,10 @@
 """The last update, worked: its target, its TD error, and the old and new value."""
 
-from tdtui.training.board import Row, Words, entry_name, gist_of, headline, main_rows
+from tdtui.core.numbers import precise
+from tdtui.training.board import Row, Words, entry_name, gist_of, headline, main_rows, rival_targets
 from tdtui.training.frames import Frame
 from tdtui.ui import palette
 from tdtui.ui.canvas import Canvas, Span, width_of
-
-_COLOURS = {"plain": palette.TEXT, "read": palette.READ, "written": palette.WRITTEN}
 
 
 def draw_update(canvas: Canvas, frame: Frame) -> None:
@@ -18,7 +17,8 @@ def draw_update(canvas: Canvas, frame: Frame) -> None:
         inside.write(1, 1, Span(f"{method.summary}."))
         inside.write(1, 2, Span("Each update is worked here. Press s for one.", palette.MUTED))
         return
-    inside = canvas.box(f"Update: {headline(update, layout)}")
+    inside = canvas.box(f"Update: {headline(update, layout)}", action="explain")
+    method = update.method
     status = method.status(update.after.memory, update.p)
     gist = gist_of(update)
     if gist is None:
@@ -30,8 +30,16 @@ def draw_update(canvas: Canvas, frame: Frame) -> None:
     _draw_rows(inside.part(1, 0, inside.width - 2, inside.height), main_rows(update, gist))
     note = [Span(" "), Span(entry_name(gist.written, layout), palette.WRITTEN), Span(" ")]
     if others := update.others_changed(gist.written):
-        note.append(Span(f"and {others:,} more changed ", palette.MUTED))
+        note.append(Span(f"and {others:,} more ", palette.MUTED))
     room = canvas.write_right(canvas.height - 1, *note, margin=2) - 2
+    rivals = (
+        f"{title.split()[0]} {precise(line.result.value)}"
+        for title, line in rival_targets(update).items()
+    )
+    if not status and len(targets := " · ".join(rivals)) <= room - 11 and targets:
+        canvas.write(
+            1, canvas.height - 1, Span(f" targets: {targets} ", palette.MUTED, action="explain")
+        )
     if status:
         canvas.part(1, canvas.height - 1, room, 1).write(0, 0, Span(f" {status} ", palette.ACCENT))
 
@@ -62,4 +70,4 @@ def _draw_rows(canvas: Canvas, rows: list[Row]) -> None:
 
 
 def _span(words: Words) -> Span:
-    return Span(words.text, _COLOURS[words.role])
+    return Span(words.text, palette.ROLES[words.role])

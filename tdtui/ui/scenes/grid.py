@@ -70,6 +70,7 @@ def _draw_tiles(board: Canvas, layout: Layout, window: Window, wide: int, high: 
     if layout.destination:
         fill[layout.states[window] == layout.states[layout.destination]] = palette.GOAL
     board.cells[..., BG] = fill.repeat(high, axis=0).repeat(wide, axis=1)
+    board.mark_states(layout.states[window], wide, high)
     if layout.fences is not None:
         edges = board.cells[:, wide - 1 :: wide]
         edges[layout.fences[window].repeat(high, axis=0), :BG] = ord("▐"), palette.MUTED

@@ -1,0 +1,39 @@
+"""The greedy policy, played without learning. It has random numbers of its own."""
+
+import numpy as np
+
+from tdtui.core.numbers import precise
+from tdtui.core.types import NO_ACTION, Records
+from tdtui.exact.evaluation import GREEDY, can_finish, chances_under
+from tdtui.training.frames import Frame
+from tdtui.training.plan import TAKEN
+
+_MOST_STEPS = 2000
+_STEPS_WITH_NO_END = 40
+
+
+def play_greedily(frame: Frame, seed: int) -> tuple[Records, str]:
+    """Return the steps of one episode, and how it went."""
+    world, rng = frame.setup.world, np.random.default_rng(seed)
+    table, policy = world.table, chances_under(GREEDY, frame.agent.Q)
+    hopeful = can_finish(table, policy) | world.continuing
+    limit = (
+        _STEPS_WITH_NO_END if world.continuing else frame.setup.settings.max_steps or _MOST_STEPS
+    )
+    s, rows, seen, ending = rng.choice(table.n_states, p=table.starts), [], set(), "was cut off"
+    for step in range(min(limit, _MOST_STEPS)):
+        seen.add(s)
+        a = rng.choice(table.n_actions, p=policy[s])
+        k = rng.choice(table.chance.shape[2], p=table.chance[s, a])
+        s2, ends = table.next[s, a, k], table.ends[s, a, k]
+        rows.append((0, step, s, a, table.reward[s, a, k], s2, NO_ACTION, ends, False, 0.0))
+        if ends or (s2 in seen and not hopeful[s2]):
+            ending = "finished" if ends else "never finishes: it was going round"
+            break
+        s = s2
+    steps = np.array(rows, TAKEN)
+    reward = precise(steps["reward"].sum())
+    return (
+        steps,
+        f"The greedy policy {ending} after {len(steps):,} steps, with a return of {reward}.",
+    )

@@ -1,0 +1,177 @@
+"""Finding a step by what happens there: in the past, or in the future."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple
+
+import numpy as np
+
+from tdtui.core.errors import BadInput
+from tdtui.core.types import NO_ACTION, Flags, Ints
+from tdtui.training import stops
+from tdtui.training.plan import CAUGHT, NEVER
+from tdtui.training.setup import Setup
+from tdtui.training.stops import Stop, new_watch
+from tdtui.training.timeline import Timeline
+
+Search = Generator[float | None, None, str]
+"""Yields the share that is done, or None to have a frame shown. Returns a message."""
+
+
+class Condition(NamedTuple):
+    kind: int
+    words: str
+
+
+CONDITIONS = {
+    "reward": Condition(stops.REWARD, "a reward above 0"),
+    "fall": Condition(stops.FALL, "a fall into a hole or off a cliff"),
+    "explore": Condition(stops.EXPLORING, "an exploratory action"),
+    "error": Condition(stops.TD_ERROR, "a TD error above a size"),
+    "policy": Condition(stops.NEW_POLICY, "a change of the greedy policy"),
+    "cell": Condition(stops.UPDATE, "an update of the selected cell"),
+    "optimal": Condition(stops.OPTIMAL, "an optimal greedy policy"),
+}
+
+
+def check_possible(setup: Setup, kind: int) -> None:
+    """Raise BadInput if a run could never meet this condition."""
+    table = setup.world.table
+    paid = table.noise is not None or (table.reward[table.encountered] > 0).any()
+    falls = table.falls is not None and table.falls[table.encountered].any()
+    of_policy = kind in (stops.NEW_POLICY, stops.OPTIMAL)
+    if setup.plans and kind in (stops.REWARD, stops.FALL, stops.EXPLORING):
+        raise BadInput(f"{setup.method.title} takes no steps in the world")
+    if (kind == stops.REWARD and not paid) or (kind == stops.FALL and not falls):
+        raise BadInput(f"that cannot happen in {setup.world.name}")
+    if of_policy and setup.predicts:
+        raise BadInput("prediction never changes its policy")
+    if of_policy and table.n_actions > stops.MOST_ACTIONS:
+        raise BadInput(f"that works with {stops.MOST_ACTIONS} actions at most")
+
+
+def run_until(
+    timeline: Timeline, name: str, size: float, state: int, timer: Callable[[], Callable[[], bool]]
+) -> Search:
+    """Learn flat out, and stop on exactly the step that meets a condition."""
+    kind, words = CONDITIONS[name]
+    if kind == stops.OPTIMAL and _is_optimal(timeline):
+        return "The greedy policy is optimal already."
+    stop = arm(timeline, kind, size, state)
+    while True:
+        timeline.advance(NEVER, stop=stop, enough=timer())
+        # The loop cannot tell an optimal policy from one that goes round among ties for ever.
+        if timeline.run.status == CAUGHT and (kind != stops.OPTIMAL or _is_optimal(timeline)):
+            return f"Stopped on {words.replace('a size', f'{size:g}')}."
+        if timeline.run.diverged or timeline.run.settled:
+            return ""
+        yield None
+
+
+def finish_episode(timeline: Timeline, timer: Callable[[], Callable[[], bool]]) -> Search:
+    episode, curve_start = timeline.run.episode, timeline.run.at["curve_start"]
+    while True:
+        timeline.advance(NEVER, episode + 1, enough=timer())
+        run = timeline.run
+        if run.stopped or run.episode != episode or run.at["curve_start"] != curve_start:
+            return ""
+        yield None
+
+
+def go_to_step(timeline: Timeline, step: int) -> Search:
+    yield from timeline.travel(max(0, step))
+    return ""
+
+
+def go_to_episode(timeline: Timeline, episode: int) -> Search:
+    """Go to the step at which so many episodes are finished."""
+    curve_start = int(timeline.run.at["curve_start"])
+    earlier = [
+        run.step
+        for run in timeline.checkpoints
+        if run.at["curve_start"] == curve_start and run.episode < episode
+    ]
+    origin = timeline.run, timeline.update
+    try:
+        yield from timeline.travel(max([curve_start, *earlier]))
+        first = timeline.run.episode
+        while timeline.run.episode < episode and timeline.run.at["curve_start"] == curve_start:
+            timeline.stride(NEVER, episode)
+            if timeline.run.diverged or (
+                timeline.run.settled and timeline.run.step > origin[0].step
+            ):
+                break
+            yield (timeline.run.episode - first) / (episode - first)
+        yield from timeline.travel(timeline.run.step)
+    except GeneratorExit:
+        timeline.run, timeline.update = origin
+        raise
+    return ""
+
+
+def go_back_an_episode(timeline: Timeline) -> Search:
+    """Go to the start of this episode or, from there, to that of the one before."""
+    run = timeline.run
+    if run.step > run.at["episode_start"]:
+        return (yield from go_to_step(timeline, int(run.at["episode_start"])))
+    if run.episode == 0:
+        return (yield from go_to_step(timeline, run.step - 1))
+    return (yield from go_to_episode(timeline, run.episode - 1))
+
+
+def go_to_last_change(timeline: Timeline, state: int) -> Search:
+    """Go to the update that last changed a state's values, replaying ever earlier stretches."""
+    origin = timeline.run, timeline.update
+    now = end = timeline.run.step
+    found = 0
+    try:
+        while end > 0 and not found:
+            timeline.rewind(end - 1)
+            start, setup = timeline.run.step, None
+            while timeline.run.step < end:
+                if timeline.run.setup is not setup:  # Another method may have other tables.
+                    setup, stop = timeline.run.setup, arm(timeline, stops.LAST_CHANGE, 0, state)
+                timeline.stride(end, stop=stop)
+                found = int(stop.watch.notes[stops.CHANGED_AT]) or found
+                yield 1 - end / now
+            end = start
+        if found:
+            yield from timeline.travel(found)
+            origin = timeline.run, timeline.update
+            return "This update was the last to change that state."
+        return "No update has changed that state yet."
+    finally:
+        timeline.run, timeline.update = origin
+
+
+def arm(timeline: Timeline, kind: int, size: float, state: int) -> Stop:
+    """Return a stop that knows how things stand now."""
+    run, update = timeline.run, timeline.update
+    Q, method = run.agent.Q, run.setup.method
+    watch = new_watch(len(Q), Q.shape[1], float(size), state)
+    watch.values[:] = [method.estimate(run.agent, state, a) for a in range(Q.shape[1])]
+    if run.at["action"] != NO_ACTION and update and (chosen := update.next_choice):
+        watch.notes[stops.EXPLORED] = chosen.values[chosen.action] < chosen.values.max()
+    if kind in (stops.NEW_POLICY, stops.OPTIMAL):
+        watch.greedy[:] = _as_sets(Q.max(axis=1, keepdims=True) == Q)
+    if kind == stops.OPTIMAL:
+        from tdtui.training.verdict import Verdict
+
+        watch.best[:] = _as_sets(Verdict(run.setup, run.agent, run.params).optimum.best)
+    return Stop(kind, watch)
+
+
+def _is_optimal(timeline: Timeline) -> bool:
+    from tdtui.training.verdict import Verdict
+
+    run = timeline.run
+    verdict = Verdict(run.setup, run.agent, run.params)
+    watch, (outcomes, starts, _) = arm(timeline, stops.OPTIMAL, 0, 0).watch, run.sampler
+    if not stops.meets_only_best(watch, outcomes, starts):
+        return False
+    value, best = verdict.greedy_value, verdict.best_value
+    return value is not None and best is not None and value >= best - 1e-6 * abs(best)
+
+
+def _as_sets(actions: Flags) -> Ints:
+    sets: Ints = actions @ (1 << np.arange(actions.shape[1]))
+    return sets

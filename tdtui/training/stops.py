@@ -1,0 +1,123 @@
+"""Conditions on which a run stops. They are compiled into the loop, so none is ever overshot."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.kernels import kernel, rare_kernel
+from tdtui.core.policies import max_value
+from tdtui.core.types import Agent, Floats, Ints, Records
+
+NOTHING, REWARD, FALL, EXPLORING, TD_ERROR, NEW_POLICY, UPDATE, OPTIMAL, LAST_CHANGE = range(9)
+"""LAST_CHANGE never stops the run: it notes the last step at which a state's values changed."""
+
+MOST_ACTIONS = 62
+"""A set of actions is kept as the bits of one integer."""
+
+
+EXPLORED, CHANGED_AT, SEARCHES = range(3)
+"""The notes of a watch. The first says whether the action chosen but not yet taken explores."""
+
+
+class Watch(NamedTuple):
+    """What a condition is about, and what it remembers from step to step."""
+
+    size: float
+    state: int
+    notes: Ints
+    values: Floats
+    """Those of `state`."""
+    greedy: Ints
+    """For each state, its set of greedy actions."""
+    best: Ints
+    searched: Ints
+    stack: Ints
+
+
+class Stop(NamedTuple):
+    kind: int
+    watch: Watch
+
+
+def new_watch(n_states: int = 0, n_actions: int = 0, size: float = 0.0, state: int = 0) -> Watch:
+    notes, tables = np.zeros(3, np.int64), np.zeros((4, n_states), np.int64)
+    return Watch(size, state, notes, np.zeros(n_actions), *tables)
+
+
+NO_STOP = Stop(NOTHING, new_watch())
+
+
+@kernel
+def update_stops(
+    kind: int,
+    local: bool,
+    watch: Watch,
+    agent: Agent[Any],
+    estimate: Callable[[Agent[Any], int, int], float],
+    outcomes: Records,
+    starts: Records,
+    s: int,
+    delta: float,
+    step: int,
+) -> bool:
+    """Return whether the update just made is one to stop on. A `local` rule changes only `s`."""
+    Q = agent.Q
+    if kind == TD_ERROR:
+        return abs(delta) > watch.size
+    if kind in (UPDATE, LAST_CHANGE):
+        if local and s != watch.state:
+            return False
+        changed = False
+        for a in range(Q.shape[1]):
+            value = estimate(agent, watch.state, a)
+            changed |= value != watch.values[a]
+            watch.values[a] = value
+        if changed:
+            watch.notes[CHANGED_AT] = step
+        return kind == UPDATE and (changed or local)
+    if kind in (NEW_POLICY, OPTIMAL):
+        changed = False
+        if local:
+            changed = _note_greedy(watch, Q, s)
+        elif delta != 0:
+            for state in range(len(Q)):
+                changed |= _note_greedy(watch, Q, state)
+        return changed and (kind == NEW_POLICY or meets_only_best(watch, outcomes, starts))
+    return False
+
+
+@kernel
+def _note_greedy(watch: Watch, Q: Floats, s: int) -> bool:
+    """Return whether the greedy actions of a state have changed."""
+    best, greedy = max_value(Q, s), 0
+    for a in range(Q.shape[1]):
+        greedy |= int(Q[s, a] >= best) << a
+    if greedy == watch.greedy[s]:
+        return False
+    watch.greedy[s] = greedy
+    return True
+
+
+@rare_kernel
+def meets_only_best(watch: Watch, outcomes: Records, starts: Records) -> bool:
+    """Return whether every greedy action is a best one, wherever the greedy policy can lead."""
+    watch.notes[SEARCHES] += 1
+    search, waiting = watch.notes[SEARCHES], 0
+    for start in starts:
+        watch.searched[start["state"]], watch.stack[waiting] = search, start["state"]
+        waiting += 1
+    while waiting:
+        waiting -= 1
+        s = watch.stack[waiting]
+        if watch.greedy[s] & ~watch.best[s]:
+            return False
+        for a in range(outcomes.shape[1]):
+            for outcome in outcomes[s, a]:
+                s2, goes_on = outcome["next"], (watch.greedy[s] >> a & 1) > outcome["ends"]
+                if goes_on and watch.searched[s2] != search:
+                    watch.searched[s2], watch.stack[waiting] = search, s2
+                    waiting += 1
+                if outcome["upto"] == 2**32 - 1:  # The rest of the row is padding.
+                    break
+    return True

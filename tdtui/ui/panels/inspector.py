@@ -1,0 +1,97 @@
+"""One state: each action's value beside the exact one, its chance, visits, trace and outcomes."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tdtui.core.numbers import abbreviated, fitted, precise
+from tdtui.core.policies import probability
+from tdtui.training.frames import Frame
+from tdtui.ui import palette
+from tdtui.ui.canvas import Canvas, Span, shortened
+from tdtui.ui.panels.returns import sparkline
+from tdtui.worlds.world import World, signed
+
+if TYPE_CHECKING:
+    from tdtui.training.verdict import Verdict
+
+
+def draw_inspector(canvas: Canvas, frame: Frame, verdict: "Verdict | None", s: int) -> None:
+    setup, layout, table = frame.setup, frame.setup.world.layout, frame.setup.world.table
+    inside = canvas.box(layout.name(s))
+    canvas.caption(Span("arrows move · j last change · u run until · esc close", palette.MUTED))
+    if not table.reachable[s]:
+        why = (
+            "A terminal state: its value is 0." if table.terminal[s] else "No agent ever acts here."
+        )
+        inside.write(1, 0, Span(why))
+        return
+    actions = np.flatnonzero(table.offered[s]).tolist()
+    columns = _columns(frame, verdict, s, actions, history=max(8, (inside.width - 52) // 2))
+    x = layout.name_width + 3
+    for y, a in enumerate(actions):
+        inside.write(1, y, Span(layout.actions[a].glyph, palette.BRIGHT, bold=True))
+    for title, cells in columns.items():
+        width = min(max(len(title), *map(len, cells)), inside.width - x - 1)
+        canvas.write(x, 0, Span(f" {shortened(title, width)} ", palette.MUTED))
+        for y, (a, cell) in enumerate(zip(actions, cells, strict=True)):
+            greedy = not setup.predicts and frame.agent.Q[s, a] == frame.agent.Q[s].max()
+            colour = palette.ACCENT if title == "history" else palette.TEXT
+            inside.write(
+                x, y, Span(_fitted_list(cell, width), colour, bold=greedy and title == "Q")
+            )
+        x += width + 2
+    if len(actions) > inside.height:
+        canvas.write(
+            2, canvas.height - 1, Span(f" {len(actions) - inside.height} more ", palette.MUTED)
+        )
+
+
+def _columns(
+    frame: Frame, verdict: "Verdict | None", s: int, actions: list[int], history: int
+) -> dict[str, list[str]]:
+    setup, agent = frame.setup, frame.agent
+    name = "V" if setup.predicts else "Q"
+    values = setup.method.all_tables(agent)[name]
+    visits = agent.memory.visits if setup.predicts else agent.visits
+    traces = setup.method.traces(agent.memory)
+    past = [sample[name][s] for sample in frame.samples if name in sample][1 - history :]
+    entries = [0] if setup.predicts else actions
+    exact = None if verdict is None else verdict.aim.V[:, None] if setup.predicts else verdict.aim.Q
+    learnt = {
+        name: [f"{precise(values[s, a]):<7}" for a in entries],
+        "exact": [f"{'' if exact is None else precise(exact[s, a]):<7}" for a in entries],
+        "history": [sparkline(np.array([*past, values[s]])[:, a]).ljust(history) for a in entries],
+    }
+    if not setup.plans:
+        learnt["visits"] = [abbreviated(visits[s, a]) for a in entries]
+    if traces is not None:
+        learnt["trace"] = [fitted(traces[s, a], 5) for a in entries]
+    columns = {title: cells + [""] * (len(actions) - len(cells)) for title, cells in learnt.items()}
+    if not setup.plans:
+        columns["chance"] = [f"{probability(agent.Q, s, a, frame.params.b):.1%}" for a in actions]
+    return columns | {"leads to": [_outcomes(setup.world, s, a) for a in actions]}
+
+
+def _outcomes(world: World, s: int, a: int) -> str:
+    table, chances = world.table, dict[tuple[int, float], float]()
+    for k in np.flatnonzero(table.possible[s, a]):
+        outcome = int(table.next[s, a, k]), float(table.reward[s, a, k])
+        chances[outcome] = chances.get(outcome, 0) + table.chance[s, a, k]
+    told = [
+        world.layout.name(s2)
+        + f" {signed(reward)}" * bool(reward)
+        + f" {chance:.0%}" * (len(chances) > 1)
+        for (s2, reward), chance in sorted(chances.items(), key=lambda item: -round(item[1], 9))
+    ]
+    return "; ".join(told)
+
+
+def _fitted_list(text: str, width: int) -> str:
+    """Drop the last items of a list until it fits, and say how many went."""
+    items = text.split("; ")
+    for kept in range(len(items), 0, -1):
+        text = "; ".join(items[:kept]) + f" (+{len(items) - kept})" * (kept < len(items))
+        if len(text) <= width:
+            break
+    return text
