@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from tdtui.core.kinds import show_number
 from tdtui.core.numbers import abbreviated, precise
+from tdtui.core.rows import greedy_actions, row_any
 from tdtui.core.types import Flags, Floats
 from tdtui.exact.optimal import Solution
 from tdtui.training.diagnosis import why_not_learning
@@ -63,8 +64,8 @@ def training_as_text(training: Training) -> str:
     if setup.predicts or setup.plans:
         lines += ["", "V", *_values_on_map(world.layout, _state_values(run))]
     if not setup.predicts:
-        Q, seen = run.agent.Q, (run.agent.visits.sum(axis=1) > 0) | setup.plans
-        best = (Q.max(axis=1, keepdims=True) == Q) & seen[:, None]
+        seen = row_any(run.agent.visits > 0) | setup.plans
+        best = greedy_actions(run.agent.Q) & seen
         lines += [
             "",
             "Greedy policy (+ a tie, · never visited)",

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import splu
 
+from tdtui.core.rows import row_max
 from tdtui.core.types import UNAVAILABLE, Flags, Floats, Policy
 from tdtui.worlds.table import Table
 
@@ -26,7 +27,7 @@ _LU: dict[str, Any] = {
 
 def chances_under(policy: Policy, Q: Floats) -> Floats:
     """Return the chance of each action in each state: `probability`, for a whole table at once."""
-    gaps = Q - Q.max(axis=1, keepdims=True)
+    gaps = Q - row_max(Q)
     if policy.temperature > 0:
         return shares(np.exp(gaps / policy.temperature))
     return policy.epsilon * shares(Q > UNAVAILABLE) + (1 - policy.epsilon) * shares(gaps == 0)

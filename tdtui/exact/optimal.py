@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tdtui.core.rows import row_max
 from tdtui.core.types import UNAVAILABLE, Flags, Floats, Ints
 from tdtui.exact.evaluation import (
     action_values,
@@ -114,7 +115,7 @@ def _policy_iteration(table: Table, gamma: float, epsilon: float) -> Floats:
         finite = np.where(table.offered, Q, 0)
         # Changing only for a clear gain keeps the policy from slipping into a loop that ties.
         margin = _CLEAR_GAIN * _magnitude(table, values, gamma)
-        improvable = _row_max(Q) > (choice * finite).sum(axis=1) + margin
+        improvable = row_max(Q)[:, 0] > (choice * finite).sum(axis=1) + margin
         if epsilon == 1 or not improvable.any():
             break
         if loops_lose:  # Sweeps are cheap beside a solve, and carry an improvement many states on.
@@ -165,18 +166,12 @@ def _risks(table: Table, states: Flags) -> Flags:
 def _soft_max(table: Table, Q: Floats, epsilon: float) -> Floats:
     """Return each state's value to an ε-greedy agent."""
     if epsilon == 0:
-        return _row_max(Q)
+        return row_max(Q)[:, 0]
     mean: Floats = np.where(table.offered, Q, 0).sum(axis=1) / table.offered.sum(axis=1)
-    return (1 - epsilon) * _row_max(Q) + epsilon * mean
-
-
-def _row_max(Q: Floats) -> Floats:
-    # NumPy reduces short rows slowly, and long ones fast.
-    highest: Floats = np.ascontiguousarray(Q.T).max(axis=0)
-    return highest
+    return (1 - epsilon) * row_max(Q)[:, 0] + epsilon * mean
 
 
 def _magnitude(table: Table, values: Floats, gamma: float) -> Floats:
     """Return the size of what is added up in each state, to which rounding errors are relative."""
     onward = (table.onward @ np.abs(np.nan_to_num(values))).reshape(table.offered.shape)
-    return _row_max(np.abs(table.mean_reward) + gamma * onward)
+    return row_max(np.abs(table.mean_reward) + gamma * onward)[:, 0]

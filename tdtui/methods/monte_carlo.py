@@ -13,7 +13,7 @@ from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger
 from tdtui.worlds.world import World
 
 _LEAST_ROOM = 4096
-_VISIT = np.dtype([("s", "u4"), ("a", "u4"), ("r", "f8"), ("alpha", "f8"), ("G", "f8")])
+_VISIT = np.dtype([("s", "u4"), ("a", "u4"), ("r", "f8"), ("alpha", "f8"), ("later", "f8")])
 _PROGRESS = np.dtype([("number", "i8"), ("held", "i8"), ("folded", "i8")])
 
 
@@ -41,18 +41,14 @@ def monte_carlo(agent: Agent[Episode], t: Step, p: Params) -> float:
     error = 0.0
     if t.done:
         # An episode that was cut off has no return of its own, so it bootstraps.
-        beyond = t.discount * Q[t.s2, t.a2]
+        beyond = Q[t.s2, t.a2] if t.discount > 0 else 0.0
         unfold(episode, Q, fill_returns(episode, beyond, p.gamma))
         for i in range(episode.progress[0]["held"]):
             step = episode.steps[i]
-            s, a, alpha, episode_return = (
-                index(step["s"]),
-                index(step["a"]),
-                step["alpha"],
-                step["G"],
-            )
+            s, a, alpha = index(step["s"]), index(step["a"]), step["alpha"]
+            r, later_return = step["r"], step["later"]
             if alpha > 0:
-                G = episode_return
+                G = r + p.gamma * later_return
                 delta = G - Q[s, a]
                 Q[s, a] += alpha * delta
                 error = larger(error, delta)
@@ -76,11 +72,11 @@ def remember(episode: Episode, t: Step, p: Params) -> None:
 
 @kernel
 def fill_returns(episode: Episode, beyond: float, gamma: float) -> float:
-    """Give each held step its return, and return that of the first."""
-    G = 0.0
+    """Give each held step the return from the step after it, and return that of the first."""
+    G = beyond
     for i in range(episode.progress[0]["held"] - 1, -1, -1):
-        G = episode.steps[i]["G"] = episode.steps[i]["r"] + beyond
-        beyond = gamma * G
+        episode.steps[i]["later"] = G
+        G = episode.steps[i]["r"] + gamma * G
     return G
 
 
@@ -94,7 +90,8 @@ def fold(episode: Episode, Q: Floats, gamma: float) -> None:
     for i in range(held):
         step = episode.steps[i]
         s, a = step["s"], step["a"]
-        change[s, a] += step["alpha"] * (step["G"] - Q[s, a] - change[s, a])
+        so_far = step["r"] + gamma * step["later"]
+        change[s, a] += step["alpha"] * (so_far - Q[s, a] - change[s, a])
         slope[s, a] += step["alpha"] * (gamma ** float(held - i) - slope[s, a])
     episode.progress[0]["held"] = 0
     episode.progress[0]["folded"] += held

@@ -132,9 +132,7 @@ def pending_steps(
     credits, weight = [], 1.0
     for i in range(oldest, min(newest + 1, oldest + MOST_CREDITS)):
         s, a, r, c, _ = held(after.memory, i).item()
-        credits.append(
-            Credit(s, a, weight, f"R {precise(r)}, next action's coefficient {precise(c)}")
-        )
+        credits.append(Credit(s, a, weight, f"R {precise(r)}, then c {precise(c)}"))
         weight *= p.gamma * c
     return credits
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tdtui.training.run import Run
 
-_BUDGET_BYTES = 32_000_000
+_BUDGET_BYTES = 24_000_000
 _FEWEST, _MOST = 5, 80
 _LEAST_SECONDS_BETWEEN = 0.012
 _LEARNING_PER_COPYING = 30

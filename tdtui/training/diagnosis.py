@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tdtui.core.numbers import precise
+from tdtui.core.rows import greedy_actions
 from tdtui.core.types import Params
 from tdtui.training.run import Run
 from tdtui.training.setup import Setup
@@ -92,7 +93,7 @@ def _evaluating_chance(verdict: "Verdict") -> str | None:
 def _not_exploring(verdict: "Verdict") -> str | None:
     Q, visits, b = verdict.agent.Q, verdict.agent.visits, verdict.p.b
     # An untried action that ties for the lead, or has it, will be tried without any ε.
-    shunned = (visits == 0) & np.isfinite(Q) & (Q.max(axis=1, keepdims=True) > Q)
+    shunned = (visits == 0) & np.isfinite(Q) & ~greedy_actions(Q)
     count = np.count_nonzero(shunned[visits.any(axis=1)])
     if b.epsilon > _NO_EXPLORATION or verdict.setup.predicts or not count:
         return None

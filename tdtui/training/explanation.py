@@ -61,7 +61,7 @@ class Explanation:
 def explain(
     method: Method, before: Agent[Any], t: Step, p: Params, patience: float = _USUAL_PATIENCE
 ) -> Explanation:
-    """Follow an update for at most `patience` lines and calls."""
+    """Follow an update for at most `patience` lines and calls past its first TD error."""
     agent, after = deepcopy(before), None
     tracer, previous = _Tracer(method.all_tables(agent), patience), sys.gettrace()
     with np.errstate(all="ignore"), suppress(_TooLong):
@@ -82,7 +82,7 @@ class _Tracer:
     def __init__(self, tables: dict[str, Floats], patience: float) -> None:
         self.lines: list[Line] = []
         self._names = {id(table): name for name, table in tables.items()}
-        self._patience = patience
+        self._patience, self._has_an_error = patience, False
         self._running: tuple[Statement, tuple[Term | str, ...]] | None = None
 
     def enter(self, frame: FrameType, event: str, argument: object) -> Any:
@@ -97,6 +97,7 @@ class _Tracer:
             result = self._term(statement.result, frame)
             if isinstance(result.value, float):
                 self.lines.append(Line(result, formula, statement.stores, _pair_in(frame.f_locals)))
+            self._has_an_error |= result.symbol == "δ"
             self._spend()
         if upcoming and not self._running:
             parts = (p if isinstance(p, str) else self._term(p, frame) for p in upcoming.formula)
@@ -104,7 +105,7 @@ class _Tracer:
         return self._follow
 
     def _spend(self) -> None:
-        self._patience -= 1
+        self._patience -= self._has_an_error
         if self._patience < 0:
             raise _TooLong
 

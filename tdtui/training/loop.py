@@ -124,6 +124,7 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
                             outcomes,
                             world.starts,
                             s,
+                            a,
                             delta,
                             step,
                         )

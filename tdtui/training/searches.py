@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdtui.core.errors import BadInput
+from tdtui.core.rows import greedy_actions
 from tdtui.core.types import NO_ACTION, Flags, Ints
 from tdtui.training import stops
 from tdtui.training.plan import CAUGHT, NEVER
@@ -152,7 +153,7 @@ def arm(timeline: Timeline, kind: int, size: float, state: int) -> Stop:
     if run.at["action"] != NO_ACTION and update and (chosen := update.next_choice):
         watch.notes[stops.EXPLORED] = chosen.values[chosen.action] < chosen.values.max()
     if kind in (stops.NEW_POLICY, stops.OPTIMAL):
-        watch.greedy[:] = _as_sets(Q.max(axis=1, keepdims=True) == Q)
+        watch.greedy[:] = _as_sets(greedy_actions(Q))
     if kind == stops.OPTIMAL:
         from tdtui.training.verdict import Verdict
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdtui.core.kernels import kernel, rare_kernel
 from tdtui.core.policies import max_value
-from tdtui.core.types import Agent, Floats, Ints, Records
+from tdtui.core.types import NO_ACTION, Agent, Floats, Ints, Records
 
 NOTHING, REWARD, FALL, EXPLORING, TD_ERROR, NEW_POLICY, UPDATE, OPTIMAL, LAST_CHANGE = range(9)
 """LAST_CHANGE never stops the run: it notes the last step at which a state's values changed."""
@@ -30,6 +30,8 @@ class Watch(NamedTuple):
     """Those of `state`."""
     greedy: Ints
     """For each state, its set of greedy actions."""
+    runner_up: Floats
+    """For each state, the highest value of an action that is not greedy."""
     best: Ints
     searched: Ints
     stack: Ints
@@ -41,8 +43,9 @@ class Stop(NamedTuple):
 
 
 def new_watch(n_states: int = 0, n_actions: int = 0, size: float = 0.0, state: int = 0) -> Watch:
-    notes, tables = np.zeros(3, np.int64), np.zeros((4, n_states), np.int64)
-    return Watch(size, state, notes, np.zeros(n_actions), *tables)
+    greedy, best, searched, stack = np.zeros((4, n_states), np.int64)
+    notes, values, unknown = np.zeros(3, np.int64), np.zeros(n_actions), np.full(n_states, np.inf)
+    return Watch(size, state, notes, values, greedy, unknown, best, searched, stack)
 
 
 NO_STOP = Stop(NOTHING, new_watch())
@@ -58,10 +61,14 @@ def update_stops(
     outcomes: Records,
     starts: Records,
     s: int,
+    a: int,
     delta: float,
     step: int,
 ) -> bool:
-    """Return whether the update just made is one to stop on. A `local` rule changes only `s`."""
+    """Return whether the update just made is one to stop on.
+
+    A `local` rule changes only the value of `a` in `s` or, with NO_ACTION, only those of `s`.
+    """
     Q = agent.Q
     if kind == TD_ERROR:
         return abs(delta) > watch.size
@@ -69,16 +76,18 @@ def update_stops(
         if local and s != watch.state:
             return False
         changed = False
-        for a in range(Q.shape[1]):
-            value = estimate(agent, watch.state, a)
-            changed |= value != watch.values[a]
-            watch.values[a] = value
+        for action in range(Q.shape[1]):
+            value = estimate(agent, watch.state, action)
+            changed |= value != watch.values[action]
+            watch.values[action] = value
         if changed:
             watch.notes[CHANGED_AT] = step
         return kind == UPDATE and (changed or local)
     if kind in (NEW_POLICY, OPTIMAL):
         changed = False
         if local:
+            if a != NO_ACTION and watch.greedy[s] == 1 << a and Q[s, a] > watch.runner_up[s]:
+                return False
             changed = _note_greedy(watch, Q, s)
         elif delta != 0:
             for state in range(len(Q)):
@@ -90,9 +99,11 @@ def update_stops(
 @kernel
 def _note_greedy(watch: Watch, Q: Floats, s: int) -> bool:
     """Return whether the greedy actions of a state have changed."""
-    best, greedy = max_value(Q, s), 0
+    best, greedy, runner_up = max_value(Q, s), 0, -np.inf
     for a in range(Q.shape[1]):
         greedy |= int(Q[s, a] >= best) << a
+        runner_up = max(runner_up, Q[s, a] if Q[s, a] < best else -np.inf)
+    watch.runner_up[s] = runner_up
     if greedy == watch.greedy[s]:
         return False
     watch.greedy[s] = greedy

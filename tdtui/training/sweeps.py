@@ -41,7 +41,17 @@ def build_sweeps(method: Method, stop: int) -> Callable[..., int]:
                 row["terminated"], row["truncated"], row["q_after"] = 0, done, V[s, 0]
             step += 1
             if stop != NOTHING and update_stops(
-                stop, True, watch, agent, estimate, world.outcomes, world.starts, s, delta, step
+                stop,
+                True,
+                watch,
+                agent,
+                estimate,
+                world.outcomes,
+                world.starts,
+                s,
+                NO_ACTION,
+                delta,
+                step,
             ):
                 status = CAUGHT
             if done:

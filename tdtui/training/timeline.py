@@ -205,14 +205,14 @@ class Timeline:
             bool(terminated or truncated),
             None if steered else p.b,
         )
-        choice, next_choice = Choice(a, before.Q[s], policy), None
+        choice, next_choice = Choice(a, before.Q[s].copy(), policy), None
         if chosen_earlier and not steered and previous and previous.next_choice:
             choice = previous.next_choice
         if a2 != NO_ACTION:
-            next_choice = Choice(a2, before.Q[s2], policy)
+            next_choice = Choice(a2, before.Q[s2].copy(), policy)
         elif not terminated:
             b = run.params.b
-            next_choice = Choice(choose(after.Q, s2, b, high(run.luck), False), after.Q[s2], b)
+            next_choice = Choice(choose(after.Q, s2, b, high(run.luck), False), after.Q[s2].copy(), b)
         if not run.setup.plans:
             before.visits[s, a] += 1  # The loop counts a visit before the rule runs.
             p = for_pair(by_hand(p) if steered else p, before, s, a)

@@ -75,7 +75,7 @@ def _why(name: str, choice: Choice, layout: Layout) -> Iterator[Text]:
     parts = [
         Part(value, action=a) for a, value in enumerate(values.tolist()) if value != UNAVAILABLE
     ]
-    yield [Words(f"     among {_listed(parts, layout)}", "aside")]
+    yield from _listed("     among", parts, layout)
 
 
 def _the_update(update: Update, layout: Layout) -> Iterator[Text]:
@@ -129,17 +129,24 @@ def _worked(line: Line, layout: Layout) -> Iterator[Text]:
     for term in line.formula:
         if isinstance(term, Term) and term.parts:
             ranged = re.sub(r".*argmax ([^)]*)\)", r"argmax \1", term.symbol)
-            yield [Words(f"    {ranged} is over {_listed(term.parts, layout)}", "aside")]
+            lead = "adding up" if term.parts[0].weight is not None else f"{ranged} is over"
+            yield from _listed(f"    {lead}", term.parts, layout)
 
 
-def _listed(parts: Sequence[Part], layout: Layout) -> str:
+def _listed(lead: str, parts: Sequence[Part], layout: Layout) -> Iterator[Text]:
     def told(part: Part) -> str:
-        label = "R" if part.state is None else f"{layout.name(part.state)}:"
+        label = "reward" if part.state is None else f"{layout.name(part.state)}:"
         label = label if part.action is None else layout.actions[part.action].glyph
         weight = "" if part.weight is None else f"{precise(part.weight, 3)} × "
         return f"{label} {weight}{precise(part.value)}"
 
-    return "   ".join(map(told, parts))
+    line = lead
+    for i, item in enumerate(map(told, parts)):
+        if i and len(line) + len(item) + 3 > _WIDTH:
+            yield [Words(line, "aside")]
+            line = " " * (len(lead) - 2)
+        line += f"{'   ' if i else ' '}{item}"
+    yield [Words(line, "aside")]
 
 
 def _the_shares(update: Update, layout: Layout) -> Iterator[Text]:

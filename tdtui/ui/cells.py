@@ -70,7 +70,7 @@ def _largest_cell(layout: Layout, wide: int, high: int) -> CellShape:
             return CellShape(detail, each * n_actions + 1, min(high, 3))
     elif high >= 3 and wide >= (9 if n_actions <= 4 else 12):
         high = min(high, max(3, (wide + 1) * 2 // 5), 7)
-        return CellShape(Detail.NUMBERS, min(wide, 3 * high + 3, 20), high)
+        return CellShape(Detail.NUMBERS, min(wide, 3 * (high - (high == 4)) + 3, 20), high)
     elif high >= 2 and wide >= 4 and (n_actions <= 4 or high >= 3):
         high = min(high, 3)
         return CellShape(Detail.PATCHES, min(wide, 3 * high), high)

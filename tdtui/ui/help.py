@@ -20,7 +20,7 @@ _PANELS = {
     "Q(s,a)": "What each action is thought to be worth in each state, drawn on the side that it "
     "moves to. Lighter is better. The arrow is the greedy action, + a tie, · an action never "
     "tried. ≤ and ≥ in the legend say that a few values lie beyond the scale. Pink is the value "
-    "just written, and pale blue what its target read.",
+    "just written, and pale blue what its target read; a deeper pink shared in the update.",
     "Views": "v shows V, the size of the error, the states whose greedy action is wrong (coloured "
     "by what it loses), the exact values and the visits. All are held against what this method "
     "aims at, which the heatmap's lower border names with the root mean square error.",
@@ -30,9 +30,11 @@ _PANELS = {
     "row,column from 0, and ■ is a terminal state.",
     "Update": "The target is a better guess at Q(S,A), and δ is the TD error: how far off the "
     "old value was. Q(S,A) moves a share α of the way.",
+    "Inspector": "One state's values beside the exact ones. Their history is sampled ever more "
+    "rarely as the run grows, and chance is the probability of taking each action.",
     "Return": "The sum of an episode's rewards, smoothed, over the whole run. Beside it is the "
     "exact value of the greedy policy and the best possible. The dotted line is the most that an "
-    "agent which explores this much can expect.",
+    "agent which explores this much can expect. Pink marks an edit.",
 }
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from tdtui.training.diagnosis import why_not_learning
@@ -15,8 +16,11 @@ from tdtui.training.setup import Setup
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict
 
+Finding = tuple["Verdict", str | None]
+
 _LEAST_REST = 0.25
-_REST_PER_WORK = 4
+_MOST_REST = 3.0
+_REST_PER_WORK = 10
 _PART_OF_THE_QUESTION = ("gamma", "epsilon", "policy", "target", "max-steps")
 
 
@@ -25,6 +29,7 @@ class Judge:
         self._on_change = on_change
         self._verdict: Verdict | None = None
         self._hint: tuple[int, str | None] = 0, None
+        self._cases: SimpleQueue[tuple[Frame, Future[Finding]] | None] = SimpleQueue()
         self._frame: Frame | None = None
         self._waiting, self._urgent, self._idle = (asyncio.Event() for _ in range(3))
 
@@ -53,26 +58,36 @@ class Judge:
 
     async def work(self) -> None:
         """Judge until cancelled."""
+        # The thread is a daemon, unlike an executor's, so that quitting never waits for a solve.
+        threading.Thread(target=_serve, args=[self._cases], daemon=True).start()
+        try:
+            await self._judge_each_frame()
+        finally:
+            self._cases.put(None)
+
+    async def _judge_each_frame(self) -> None:
         while await self._waiting.wait():
             self._waiting.clear()
             self._urgent.clear()
             assert self._frame is not None
             began = time.monotonic()
             frame = self._frame
-            self._verdict, hint = await asyncio.wrap_future(_judge_in_a_thread(frame))
+            future: Future[Finding] = Future()
+            future.set_running_or_notify_cancel()
+            self._cases.put((frame, future))
+            self._verdict, hint = await asyncio.wrap_future(future)
             self._hint = frame.step, hint
             self._on_change()
             if not self._waiting.is_set():
                 self._idle.set()
-            rest = max(_LEAST_REST, _REST_PER_WORK * (time.monotonic() - began))
+            rest = min(max(_LEAST_REST, _REST_PER_WORK * (time.monotonic() - began)), _MOST_REST)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._urgent.wait(), rest)
 
 
-def _judge_in_a_thread(frame: Frame) -> "Future[tuple[Verdict, str | None]]":
-    """The thread is a daemon, unlike asyncio's, so that quitting never waits for a long solve."""
-
-    def judge() -> None:
+def _serve(cases: "SimpleQueue[tuple[Frame, Future[Finding]] | None]") -> None:
+    while case := cases.get():
+        frame, future = case
         try:
             from tdtui.training.verdict import Verdict  # SciPy takes 0.2 s to import.
 
@@ -80,11 +95,6 @@ def _judge_in_a_thread(frame: Frame) -> "Future[tuple[Verdict, str | None]]":
             future.set_result((verdict, why_not_learning(verdict, frame.step, frame.rewarded)))
         except Exception as error:
             future.set_exception(error)
-
-    future: Future[tuple[Verdict, str | None]] = Future()
-    future.set_running_or_notify_cancel()
-    threading.Thread(target=judge, daemon=True).start()
-    return future
 
 
 def _same_question(setup: Setup, other: Setup) -> bool:

@@ -1,7 +1,7 @@
 """Painting values on a map: as cells with patches, arrows and numbers, or as bare pixels."""
 
 from collections.abc import Mapping
-from itertools import compress
+from itertools import compress, product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tdtui.core.numbers import fitted
 from tdtui.core.types import UNAVAILABLE, Flags
 from tdtui.ui import palette
-from tdtui.ui.canvas import BG, BOLD, CHAR, FG, Canvas, Span
+from tdtui.ui.canvas import BG, BOLD, CHAR, FG, SPACE, Canvas, Span
 from tdtui.ui.cells import GAP, CellShape, Detail, Place, margins, stencil
 from tdtui.ui.scale import Scale
 from tdtui.ui.viewport import Window, paint_pixels, shrink_factor, shrunk
@@ -88,14 +88,17 @@ class Mosaic:
             self._draw_cursor(canvas, row, column)
 
     def _draw_cursor(self, canvas: Canvas, row: int, column: int) -> None:
-        """Frame a cell in the gaps beside it or, where there are none, light it up."""
+        """Mark a cell's corners or, if it is too small for that, light it up."""
         _, width, height = self._shape
-        x, lines = column * width, canvas.cells[row * height : (row + 1) * height - (height > 3)]
-        if self._shape.detail == Detail.ARROW or len(self._states[0]) == 1:
-            lines[:, x : x + min(width, 5), FG:BOLD] = palette.INK, palette.BRIGHT
-        for edge, glyph in ((x - 1, "▐"), (x + width - 1, "▌")):
-            if self._shape.detail > Detail.ARROW and 0 <= edge < canvas.width:
-                lines[:, edge, :BOLD] = ord(glyph), palette.BRIGHT, palette.BACKGROUND
+        x, y = column * width, row * height + (height > 3 and height % 2)
+        gap = self._shape.detail > Detail.ARROW
+        cell = canvas.cells[y : (row + 1) * height - (height > 3), x : x + width - gap]
+        if len(cell) < 2 or cell.shape[1] < 5:
+            cell[cell[..., CHAR] == ord("▀"), CHAR] = SPACE
+            cell[..., FG:BOLD] = palette.INK, palette.BRIGHT
+            return
+        for glyph, corner in zip("┏┓┗┛", product((0, -1), repeat=2), strict=True):
+            cell[corner][: BOLD + 1] = ord(glyph), palette.INK, palette.BRIGHT, True
 
     def _draw_margins(self, canvas: Canvas, left: int, top: int) -> None:
         _, width, height = self._shape

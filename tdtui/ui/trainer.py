@@ -8,6 +8,7 @@ import gc
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
@@ -47,6 +48,7 @@ class Trainer:
         self._timeline = Timeline(setup, self._announce_compiling)
         self.frame: Frame = self._timeline.frame()
         self._on_change, self._on_news = on_change, on_news
+        self._thread = ThreadPoolExecutor(1)
         self._orders: deque[Callable[[], None]] = deque()
         self._search: Search | None = None
         self._calling_off = False
@@ -192,7 +194,7 @@ class Trainer:
             # In the middle of a seek the run is at some step that nobody asked to see.
             return self.frame if self.progress is not None else self._frame()
 
-        before, self.frame = self.frame, await asyncio.to_thread(act)
+        before, self.frame = self.frame, await self._event_loop.run_in_executor(self._thread, act)
         run, self.compiling = self._timeline.run, False
         if not self._orders:
             self.setup = self.frame.setup

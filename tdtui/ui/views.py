@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from tdtui.core.rows import greedy_actions, row_any, row_max
 from tdtui.core.types import Flags, Floats
 from tdtui.training.frames import Frame
 
@@ -28,7 +29,7 @@ class Heat(NamedTuple):
         """Keep one value a state, for cells that have room for no more."""
         if self.values.shape[1] == 1:
             return self
-        values, known = self.values.max(axis=1, keepdims=True), _any(self.known)
+        values, known = row_max(self.values), row_any(self.known)
         return self._replace(title=f"max {self.title}", values=values, known=known)
 
 
@@ -50,17 +51,21 @@ def heat_of(view: str, frame: Frame, verdict: "Verdict | None") -> Heat:
     acts = table.reachable[:, None] & (setup.predicts | table.offered[:, : learnt.shape[1]])
     known = acts & (setup.plans | (visits > 0) | (learnt != setup.settings.initial_q))
     # A fixed policy that has no preferences has nothing to point at.
-    best = _best(agent.Q) & (_varies(agent.Q) if setup.predicts else _any(known))
+    best = greedy_actions(agent.Q) & (_varies(agent.Q) if setup.predicts else row_any(known))
     if view == "visits":
         return Heat("visits", visits.astype(float), visits > 0, best)
     if view in tables and tables[view].shape == learnt.shape and view != "V":
         return Heat(
-            f"{view}(s,a)", tables[view], known, _best(tables[view]) & _any(known), table=view
+            f"{view}(s,a)",
+            tables[view],
+            known,
+            greedy_actions(tables[view]) & row_any(known),
+            table=view,
         )
     if view == "V":
-        values = tables.get("V", agent.Q.max(axis=1, keepdims=True))
+        values = tables["V"] if "V" in tables else row_max(agent.Q)
         return Heat(
-            "V(s)" if "V" in tables else "V(s) = max Q", values, _any(known), best, table="V"
+            "V(s)" if "V" in tables else "V(s) = max Q", values, row_any(known), best, table="V"
         )
     if verdict is None:
         return Heat(view, learnt, np.zeros_like(known), best, "being solved")
@@ -78,21 +83,15 @@ def _against_the_truth(
         exact = aim.V[:, None] if frame.setup.predicts else aim.Q
         right = best if frame.setup.predicts else aim.best & acts
         return Heat(name, exact, acts & np.isfinite(exact), right, "no exact value")
-    greedy, exact = _best(frame.agent.Q) & acts, np.nan_to_num(aim.Q, neginf=-1e300, nan=-1e300)
-    wrong = _any(greedy & ~aim.best)
+    greedy, exact = (
+        greedy_actions(frame.agent.Q) & acts,
+        np.nan_to_num(aim.Q, neginf=-1e300, nan=-1e300),
+    )
+    wrong = row_any(greedy & ~aim.best)
     loss = exact.max(axis=1) - np.where(greedy, exact, np.inf).min(axis=1)
     title = f"{wrong.sum():,} wrong: loss"
     return Heat(title, np.where(wrong, loss[:, None], 0), wrong, greedy, "grey is right")
 
 
-def _best(Q: Floats) -> Flags:
-    best: Flags = Q.max(axis=1, keepdims=True) == Q
-    return best
-
-
 def _varies(Q: Floats) -> Flags:
-    return _any(np.isfinite(Q) & ~_best(Q))
-
-
-def _any(flags: Flags) -> Flags:
-    return np.asarray(flags.any(axis=1, keepdims=True))
+    return row_any(np.isfinite(Q) & ~greedy_actions(Q))

@@ -27,13 +27,16 @@ def start_up(env=None):
         return first_frame, time.monotonic() - terminal.started
 
 
-def step_count(terminal):
-    """Return the step count on the status line, and when it arrived."""
-    terminal.listen(10, until=b"\x1b[1;1H")
-    now = time.monotonic()
-    terminal.listen(0.01)
-    counts = re.findall(rb"step (?:\x1b\[[\d;]*m)*([\d,]+)", terminal.output[-100_000:])
-    return int(counts[-1].replace(b",", b"")), now
+def steps_a_second(terminal):
+    """Let a paused run go for five seconds. Return its steps, their rate and the bytes sent."""
+    began = time.monotonic()
+    terminal.press(" ")
+    sent = terminal.listen(5)
+    terminal.press(" ")
+    seconds = time.monotonic() - began
+    terminal.listen(1)
+    steps = int(terminal.wait_for(r"step ([\d,]+)")[1].replace(",", ""))
+    return steps, steps / seconds, sent
 
 
 def cpu_seconds(terminal):
@@ -52,11 +55,11 @@ def headless_speed(world, steps):
 
 
 def flat_out(world, size):
-    with Terminal(world, "--speed", "max", size=size) as terminal:
-        terminal.listen(60, until=b"target")
-        first, began = step_count(terminal)
-        sent = terminal.listen(5)
-        last, ended = step_count(terminal)
+    headless_speed(world, 1)  # This fills numba's cache.
+    with Terminal(world, "--paused", "--speed", "max", size=size) as terminal:
+        terminal.wait_for("best")
+        steps, rate, sent = steps_a_second(terminal)
+        terminal.press(" ")
         delays, jitter = [], random.Random(0)
         for press in range(KEY_PRESSES):
             terminal.listen(jitter.uniform(0.02, 0.12))
@@ -65,10 +68,10 @@ def flat_out(world, size):
             terminal.listen(5, until=b"RUNNING" if press % 2 else b"PAUSED")
             delays.append(1000 * (time.monotonic() - pressed))
         terminal.press(" ")
-        terminal.listen(6)
+        terminal.listen(3)
         busy, paused_bytes = cpu_seconds(terminal), terminal.listen(3)
         busy, memory = (cpu_seconds(terminal) - busy) / 3, megabytes(terminal)
-    share = (last - first) / (ended - began) / headless_speed(world, last)
+    share = rate / headless_speed(world, steps)
     print(
         f"{Path(world).stem:<14}{'{}×{}'.format(*size):>7}: {share:.2f} of headless, "
         f"keys {np.percentile(delays, 50):.0f} ms (p99 {np.percentile(delays, 99):.0f}), "

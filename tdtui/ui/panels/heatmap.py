@@ -95,7 +95,7 @@ def _marks(frame: Frame, heat: Heat) -> Marks:
     roles = dict.fromkeys(written, palette.SHARING) | dict.fromkeys(
         [*read, *gist.read], palette.READ
     )
-    for entry, colour in (roles | {gist.written: palette.WRITTEN}).items():
+    for entry, colour in [*roles.items(), (gist.written, palette.WRITTEN)]:
         if heat.values.shape[1] == 1:
             marks[entry.s, 0] = colour
         elif entry.table != "V" and heat.table in (entry.table, "Q"):

@@ -27,10 +27,20 @@ def draw_inspector(canvas: Canvas, frame: Frame, verdict: "Verdict | None", s: i
         inside.write(1, 0, Span(why))
         return
     actions = np.flatnonzero(table.offered[s]).tolist()
-    columns = _columns(frame, verdict, s, actions, history=max(8, (inside.width - 52) // 2))
+    columns = _columns(frame, verdict, s, actions, history=max(8, (inside.width - 60) // 2))
     x = layout.name_width + 3
     for y, a in enumerate(actions):
         inside.write(1, y, Span(layout.actions[a].glyph, palette.BRIGHT, bold=True))
+    if inside.height > 2 * len(
+        actions
+    ):  # There is room for the outcomes to have rows of their own.
+        for y, (a, cell) in enumerate(
+            zip(actions, columns.pop("leads to"), strict=True), len(actions) + 1
+        ):
+            lead = f"{layout.actions[a].glyph} leads to "
+            inside.write(
+                1, y, Span(lead, palette.MUTED), Span(_fitted_list(cell, inside.width - 13))
+            )
     for title, cells in columns.items():
         width = min(max(len(title), *map(len, cells)), inside.width - x - 1)
         canvas.write(x, 0, Span(f" {shortened(title, width)} ", palette.MUTED))
@@ -78,18 +88,19 @@ def _outcomes(world: World, s: int, a: int) -> str:
     for k in np.flatnonzero(table.possible[s, a]):
         outcome = int(table.next[s, a, k]), float(table.reward[s, a, k])
         chances[outcome] = chances.get(outcome, 0) + table.chance[s, a, k]
+    even = len({round(chance, 9) for chance in chances.values()}) == 1
     told = [
-        world.layout.name(s2)
-        + f" {signed(reward)}" * bool(reward)
-        + f" {chance:.0%}" * (len(chances) > 1)
+        world.layout.name(s2) + f" {signed(reward)}" * bool(reward) + f" {chance:.0%}" * (not even)
         for (s2, reward), chance in sorted(chances.items(), key=lambda item: -round(item[1], 9))
     ]
-    return "; ".join(told)
+    return "; ".join(told) + ", evenly" * (even and len(told) > 1)
 
 
 def _fitted_list(text: str, width: int) -> str:
     """Drop the last items of a list until it fits, and say how many went."""
-    items = text.split("; ")
+    if len(text) <= width:
+        return text
+    items = text.removesuffix(", evenly").split("; ")
     for kept in range(len(items), 0, -1):
         text = "; ".join(items[:kept]) + f" (+{len(items) - kept})" * (kept < len(items))
         if len(text) <= width:

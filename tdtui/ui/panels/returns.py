@@ -63,9 +63,9 @@ def draw_returns(canvas: Canvas, frame: Frame, verdict: "Verdict | None") -> Non
 
 
 def sparkline(values: Floats) -> str:
-    """Return a bar for each value, from the least to the greatest."""
+    """Return a bar for each value, from the least to the greatest. Rows of them do not touch."""
     values = np.nan_to_num(values).clip(-1e30, 1e30)
-    heights = (values - values.min()) / (np.ptp(values) or 1) * (len(_BARS) - 1)
+    heights = (values - values.min()) / (np.ptp(values) or 1) * (len(_BARS) - 3)
     return "".join(_BARS[height] for height in heights.round().astype(int))
 
 

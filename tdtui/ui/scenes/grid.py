@@ -17,7 +17,14 @@ _TRAIL_STEPS = 16
 def tile_size(layout: Layout, width: int, height: int) -> tuple[int, int]:
     """Return the width and height of the largest near-square tile with which the map fits."""
     rows, columns = layout.shape
-    high = max(1, min((height - bool(layout.wind)) // rows, (width // columns + 2) // 2, 7))
+    high = max(
+        1,
+        min(
+            (height - bool(layout.wind)) // rows,
+            (width // columns + 2) // 2 if width >= 4 * columns else 1,
+            7,
+        ),
+    )
     wide = max(2, min(width // columns, 2 * high + 1))
     # Large tiles get odd sizes, which have a middle for the letter.
     return (wide - 1 | 1 if wide > 4 else wide), (high - 1 | 1 if high > 2 else high)

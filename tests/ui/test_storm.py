@@ -1,0 +1,43 @@
+"""Random keys, clicks and sizes. Whatever comes, the app must stay up and come to rest."""
+
+import random
+
+import pytest
+
+from tdtui.methods.registry import METHODS
+from tdtui.worlds.catalogue import built_in_worlds
+from tests.ui.driving import driving
+
+KEYS = [*"sssebbBjmpvz+-[]rx?123", "space", "tab", "tab", "escape", "left", "right", "up", "down"]
+TYPED = {
+    "a": [*METHODS, "td:lambda=0.5", "sarsa-lambda:alpha=1,lambda=1", "sarsa:policy=softmax"],
+    "w": list(built_in_worlds()),
+    "g": ["0", "5000", "e 3", "sweep 2", "-1"],
+    "u": ["reward", "fall", "explore", "error 0.1", "policy", "cell", "optimal"],
+    "enter": ["0", "1", "0.5", "visits:1", "linear:1:0:9"],
+}
+
+
+async def storm(seed, moves):
+    pick = random.Random(seed)
+    async with driving(pick.choice(TYPED["w"]), None, speed=10_000) as ui:
+        for _ in range(moves):
+            luck, (width, height) = pick.random(), ui.app.size
+            if luck < 0.7:
+                await ui.pilot.press(pick.choice(KEYS))
+            elif luck < 0.77:
+                await ui.pilot.click(offset=(pick.randrange(width), pick.randrange(height - 1)))
+            elif luck < 0.82:
+                await ui.pilot.resize_terminal(pick.randrange(50, 170), pick.randrange(15, 50))
+            else:
+                await ui.pilot.press("escape", key := pick.choice(list(TYPED)))
+                ui.app.focused.value = pick.choice(TYPED[key])
+                await ui.pilot.press("enter", "escape")
+        await ui.press("escape", "escape", "s")
+        assert ui.app.is_running
+        assert not ui.trainer.running
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_a_storm(seed):
+    await storm(seed, 100)
