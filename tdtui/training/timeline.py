@@ -212,7 +212,9 @@ class Timeline:
             next_choice = Choice(a2, before.Q[s2].copy(), policy)
         elif not terminated:
             b = run.params.b
-            next_choice = Choice(choose(after.Q, s2, b, high(run.luck), False), after.Q[s2].copy(), b)
+            next_choice = Choice(
+                choose(after.Q, s2, b, high(run.luck), False), after.Q[s2].copy(), b
+            )
         if not run.setup.plans:
             before.visits[s, a] += 1  # The loop counts a visit before the rule runs.
             p = for_pair(by_hand(p) if steered else p, before, s, a)

@@ -16,7 +16,11 @@ from tdtui.worlds.catalogue import built_in_worlds, load_world
 
 
 class Dashboard(Debugging):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding(*binding) for binding in bindings()]
+    # With priority, a key is dealt with before the next is handed out. Over a slow line keys come
+    # in bursts, and those meant for a dialog would otherwise be taken for commands.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(*binding, priority=True) for binding in bindings()
+    ]
 
     def action_toggle_pause(self) -> None:
         self.trainer.toggle_pause()
@@ -57,10 +61,10 @@ class Dashboard(Debugging):
         self.selected = names[(names.index(self.selected) + direction) % len(names)]
         self.say(f"{SETTINGS[self.selected].help} [ ] nudge · enter type")
 
-    def action_click_setting(self, name: str) -> None:
+    async def action_click_setting(self, name: str) -> None:
         self.selected = name
         self.say("")
-        self.action_type_setting()
+        await self.action_type_setting()
 
     async def action_nudge(self, direction: int) -> None:
         kind, value = SETTINGS[self.selected].kind, self.trainer.setup.settings[self.selected]
@@ -69,11 +73,11 @@ class Dashboard(Debugging):
         except BadInput as error:
             self.say(str(error), trouble=True)
 
-    def action_type_setting(self) -> None:
+    async def action_type_setting(self) -> None:
         setting = SETTINGS[self.selected]
         hint = f"{setting.help}\nType {setting.kind.describe()}."
         value = self.trainer.setup.settings.show(setting.name)
-        self.app.push_screen(
+        await self.app.push_screen(
             Prompt(
                 setting.name,
                 hint,
@@ -82,19 +86,19 @@ class Dashboard(Debugging):
             )
         )
 
-    def action_pick_method(self) -> None:
+    async def action_pick_method(self) -> None:
         entries = [Entry(name, method.summary, name) for name, method in METHODS.items()]
         hint = "Pick with ↓ ↑, or type. What has been learnt is kept."
         current = self.trainer.setup.method.name
-        self.app.push_screen(Picker("Method", hint, self._swap_method, entries, current))
+        await self.app.push_screen(Picker("Method", hint, self._swap_method, entries, current))
 
-    def action_pick_world(self) -> None:
+    async def action_pick_world(self) -> None:
         entries = [Entry(name, summary, name) for name, summary in built_in_worlds().items()]
         hint = "Pick with ↓ ↑, or type a map's path or a Gymnasium id. Starts a new run."
         current = self.trainer.setup.world.name
-        self.app.push_screen(Picker("World", hint, self._swap_world, entries, current))
+        await self.app.push_screen(Picker("World", hint, self._swap_world, entries, current))
 
-    def action_palette(self) -> None:
+    async def action_palette(self) -> None:
         entries = [
             Entry(key.shown, key.help, key.action)
             for key in KEYS
@@ -113,12 +117,14 @@ class Dashboard(Debugging):
             for action in chosen:
                 await self.run_action(action)
 
-        self.app.push_screen(Picker("Commands", "Type to search.", accept, entries), run_chosen)
+        await self.app.push_screen(
+            Picker("Commands", "Type to search.", accept, entries), run_chosen
+        )
 
-    def action_help(self) -> None:
+    async def action_help(self) -> None:
         from tdtui.ui.help import Help
 
-        self.app.push_screen(Help(self.trainer.setup))
+        await self.app.push_screen(Help(self.trainer.setup))
 
     async def _edit(self, values: Values) -> None:
         # In a thread, for a new chance of slipping rebuilds the world's table.

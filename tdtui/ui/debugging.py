@@ -32,7 +32,7 @@ class Debugging(Display):
         self.trainer.search(searches.go_back_an_episode)
         self.say("")
 
-    def action_go_to(self) -> None:
+    async def action_go_to(self) -> None:
         async def accept(text: str) -> None:
             word = text.lower().rstrip("0123456789.,_e+- ") if text[:1].lower() != "e" else "e"
             digits = text.lower().lstrip("abcdefghijklmnopqrstuvwxyz ").replace(",", "")
@@ -47,9 +47,9 @@ class Debugging(Display):
             self.say("")
 
         hint = "A step, such as 1200, or the start of an episode, such as e 30."
-        self.app.push_screen(Prompt("Go to", hint, accept))
+        await self.app.push_screen(Prompt("Go to", hint, accept))
 
-    def action_run_until(self) -> None:
+    async def action_run_until(self) -> None:
         def run(name: str, size: float = 0.0) -> None:
             self.trainer.run_until(name, size, self.cursor or 0)
             self.say("")
@@ -73,17 +73,17 @@ class Debugging(Display):
                 await accept_size(size)
             else:
                 hint = "Stop on the first TD error that is further from 0 than this."
-                self.app.switch_screen(Prompt("Size of the error", hint, accept_size, "0"))
+                await self.app.switch_screen(Prompt("Size of the error", hint, accept_size, "0"))
 
         entries = [Entry(name, condition.words, name) for name, condition in CONDITIONS.items()]
-        self.app.push_screen(
+        await self.app.push_screen(
             Picker("Run until", "It learns flat out, and stops on that very step.", accept, entries)
         )
 
-    def action_explain(self) -> None:
+    async def action_explain(self) -> None:
         self.trainer.pause()
         self.say("")
-        self.app.push_screen(Working(self.trainer.frame, self.run_action))
+        await self.app.push_screen(Working(self.trainer.frame, self.run_action))
 
     def action_arrow(self, down: int, across: int) -> None:
         layout = self.frame.setup.world.layout

@@ -1,5 +1,6 @@
 """Dialogs for picking from a list and for typing a value. The run goes on behind them."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar, NamedTuple
 
@@ -19,7 +20,7 @@ Accept = Callable[[str], Awaitable[None]]
 
 
 class Dialog(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", priority=True)]
     DEFAULT_CSS = """
     Dialog { align: center middle; background: transparent; }
     Dialog > .box {
@@ -40,6 +41,8 @@ class Dialog(ModalScreen[None]):
 class Prompt(Dialog):
     """Asks for a line of text."""
 
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
+
     def __init__(self, title: str, hint: str, accept: Accept, value: str = "") -> None:
         super().__init__()
         self._title, self._hint, self._accept = title, hint, accept
@@ -58,7 +61,13 @@ class Prompt(Dialog):
     def _compose_more(self) -> ComposeResult:
         return ()
 
-    async def on_input_submitted(self) -> None:
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+
+    async def action_submit(self) -> None:
+        typed = asyncio.Event()  # Letters that came just before Enter may still be on their way.
+        self._input.call_later(typed.set)
+        await typed.wait()
         await self._answer(self._meant())
 
     def _meant(self) -> str:
@@ -85,7 +94,7 @@ class Picker(Prompt):
     """Offers a list that typing narrows. Text that matches nothing is the answer itself."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(key, f"move('{move}')")
+        Binding(key, f"move('{move}')", priority=True)
         for key, move in {
             "up": "cursor_up", "down": "cursor_down", "pageup": "page_up", "pagedown": "page_down"
         }.items()
@@ -112,7 +121,6 @@ class Picker(Prompt):
         yield self._list
 
     def on_input_changed(self) -> None:
-        self._fault.display = False
         self._narrow()
 
     async def action_move(self, move: str) -> None:
@@ -130,7 +138,7 @@ class Picker(Prompt):
         typed = self._input.value.strip().lower()
         if typed == self._narrowed_to:
             return
-        self._narrowed_to = typed
+        self._narrowed_to, self._fault.display = typed, False
         found = [
             entry for entry in self._entries if typed in f"{entry.name} {entry.summary}".lower()
         ]

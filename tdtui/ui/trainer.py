@@ -83,7 +83,7 @@ class Trainer:
         """Go to some step. If that takes more than a frame, any later order calls it off."""
 
         def start() -> None:
-            self._search, self._calling_off = begin(self._timeline), False
+            self._search, self._calling_off = begin(self._timeline), bool(self._orders)
             self._go_on_searching()
 
         self.paused = True

@@ -20,8 +20,12 @@ _STEPPING = ("step", "back", "finish_episode", "back_an_episode")
 
 class Working(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("x,q", "dismiss"),
-        *(Binding(key.keys, f"pass_on('{key.action}')") for key in KEYS if key.action in _STEPPING),
+        Binding("x,q", "dismiss", priority=True),
+        *(
+            Binding(key.keys, f"pass_on('{key.action}')", priority=True)
+            for key in KEYS
+            if key.action in _STEPPING
+        ),
     ]
     DEFAULT_CSS = (
         "Working > VerticalScroll.box { width: 100; height: 100%; scrollbar-size-vertical: 1; }"

@@ -19,12 +19,16 @@ _ROW = re.compile(r"""(["'])[^"']{2,}\1""")
 def parse_rows(text: str, tiles: Collection[str], first_line: int = 1) -> Letters:
     """Return the map in `text` as an array of upper-case letters, each one of `tiles`."""
     rows: list[str] = []
+    titles: list[tuple[str, BadInput]] = []
     for number, line in enumerate(text.splitlines(), first_line):
-        if _is_comment(line, tiles):
+        if line.startswith("```") or _is_comment(line, tiles):
             continue
         for start, piece in _split_rows(line):
             row = piece.translate(_FILLER).upper()
-            if not row or (not rows and _is_title(row, tiles)):
+            if not row:
+                continue
+            if not rows and _is_title(row, tiles):
+                titles.append((row, _unknown_tile(piece, tiles, number, start)))
                 continue
             if max(len(row), len(rows) + 1) > MAX_SIDE:
                 raise BadInput(f"line {number}: a map may be {MAX_SIDE}×{MAX_SIDE} at most")
@@ -35,6 +39,10 @@ def parse_rows(text: str, tiles: Collection[str], first_line: int = 1) -> Letter
                 counts = f"{len(row)} tiles where the first row has {len(rows[0])}"
                 raise BadInput(f"line {number}: {fault} row: {counts}")
             rows.append(row)
+    for title, error in titles:
+        # What starts with a whole row of tiles is a row with something stuck to it, not a title.
+        if not rows or set(title[: max(2, len(rows[0]))]).issubset(tiles):
+            raise error
     if not rows:
         raise BadInput(f"no rows of tiles ({' '.join(tiles)}) found")
     return np.array(rows).view("U1").reshape(len(rows), -1)

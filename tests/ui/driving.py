@@ -37,7 +37,7 @@ class Driver:
         await self.pilot.pause(0.02)
 
     async def until(self, condition):
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(30):
             while not condition():
                 await asyncio.sleep(0.02)
 

@@ -123,7 +123,7 @@ async def test_help_and_palette_list_every_key():
         await ui.press("?")
         assert all(key.help in ui.text() for key in KEYS)
         await ui.press("?", ":")
-        assert all(key.help in ui.text() for key in KEYS if key.action != "palette")
+        assert all(key.help in ui.text() for key in KEYS if key.action not in ("palette", ""))
         await ui.type("take one")
         assert ui.frame.step == 1
 

@@ -31,3 +31,10 @@ def test_it_follows_the_size_of_the_terminal():
         terminal.wait_for("tdtui needs")
         terminal.resize(80, 24)
         terminal.wait_for(r"PAUSED[\s\S]*q quit")
+
+
+def test_keys_that_come_in_a_burst_go_where_they_were_meant_to():
+    with Terminal("--paused") as terminal:
+        terminal.wait_for("PAUSED")
+        terminal.press("sasarsa\r]g500\rssb")
+        terminal.wait_for(r"SARSA .* step 501 [\s\S]*α 0.2")
