@@ -18,6 +18,7 @@ lint: .venv/.has-lint
 bench: .venv/.has-test
 	$(BIN)/python -m tests.bench.engine
 	$(BIN)/python -m tests.bench.screen
+	$(BIN)/python -m tests.bench.debugger
 
 pictures: .venv/.has-test
 	$(BIN)/python -m docs.pictures

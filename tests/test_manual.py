@@ -13,14 +13,18 @@ from tdtui.worlds.catalogue import built_in_worlds
 from tests.ui.driving import driving
 
 ROOT = Path(__file__).parents[1]
-MANUAL = "\n".join(path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
+MANUAL = "\n".join(
+    path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+)
 
 
 def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.S)
 
 
-@pytest.mark.parametrize("line", re.findall(r"^tdtui ((?:train|solve|list).*)", "".join(blocks("sh")), re.M))
+@pytest.mark.parametrize(
+    "line", re.findall(r"^tdtui ((?:train|solve|list).*)", "".join(blocks("sh")), re.M)
+)
 def test_commands(line):
     assert main(shlex.split(line, comments=True)) == 0
 

@@ -120,13 +120,20 @@ def compile_loop(
     from numba.extending import register_jitable
 
     class Listener(event.Listener):
+        """Has kernels optimised only lightly, for the real work comes once they are inlined."""
+
         def on_start(self, started: event.Event) -> None:
+            levels.append(config.OPT)
             if started.data["dispatcher"] is dispatcher:
                 on_compile()
+            else:
+                config.OPT = type(config.OPT)(1)
 
         def on_end(self, ended: event.Event) -> None:
-            pass
+            config.OPT = levels.pop()
 
+    config: Any = numba.config
+    levels: list[int] = []
     with _lock:
         _prepare_numba()
         while _unregistered:

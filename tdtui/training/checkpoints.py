@@ -9,8 +9,8 @@ import numpy as np
 
 from tdtui.training.run import Run
 
-_BUDGET_BYTES = 24_000_000
-_FEWEST, _MOST = 5, 80
+_BUDGET_BYTES = 20_000_000
+_FEWEST, _MOST = 4, 80
 _LEAST_SECONDS_BETWEEN = 0.012
 _LEARNING_PER_COPYING = 30
 

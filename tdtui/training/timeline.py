@@ -23,7 +23,7 @@ from tdtui.training.run import TRAIL, Run
 from tdtui.training.setup import Setup
 from tdtui.training.stops import NO_STOP, Stop
 
-_CHUNK_SECONDS = 0.005
+_CHUNK_SECONDS = 0.013
 _WATCHED = 2
 """The last step is explained, and the one before it shows how its action was chosen."""
 _SAMPLES_SHOWN = 40

@@ -1,6 +1,8 @@
 """The Textual application."""
 
+import ctypes
 import sys
+from contextlib import suppress
 from typing import ClassVar
 
 from textual.app import App
@@ -22,6 +24,7 @@ _THEME = Theme(
     variables={"scrollbar": "#87d7d7", "scrollbar-background": "#444444"},
 )
 _SWITCH_SECONDS = 0.0005
+_M_MMAP_THRESHOLD = -3
 
 
 class TrainerApp(App[None]):
@@ -46,6 +49,9 @@ def run_app(setup: Setup, paused: bool, speed: float | None) -> int:
     # The trainer's thread needs the interpreter for a moment between chunks, and the screen needs
     # it while numba compiles. Python's usual 5 ms would make each wait long for the other.
     sys.setswitchinterval(_SWITCH_SECONDS)
+    # glibc would keep the room of every large table that a thread has freed: 50 MB on a large map.
+    with suppress(AttributeError, TypeError):
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
     app = TrainerApp(setup, paused, speed)
     app.run()
     return app.return_code or 0

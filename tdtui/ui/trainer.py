@@ -140,12 +140,17 @@ class Trainer:
     async def prepare(self) -> None:
         """Load or compile the loop."""
         self._event_loop = asyncio.get_running_loop()
-        await self._carry_out(self._timeline.run.prepare)
+        # numba makes a great many objects that last, and collecting among them stalls the keys.
+        gc.disable()
+        try:
+            await self._carry_out(self._timeline.run.prepare)
+        finally:
+            gc.freeze()
+            gc.enable()
         self._last_tick = time.monotonic()
 
     async def work(self) -> None:
         """Train until cancelled."""
-        gc.freeze()  # Collecting among numba's many objects would stall the keys.
         while True:
             self._woken.clear()
             if self._orders:
