@@ -24,6 +24,8 @@ from tdtui.training.timeline import Timeline
 from tdtui.ui.pace import FLAT_OUT, Pace
 
 FRAME_SECONDS = 1 / 12
+_SECONDS_A_PAIR = 1.5e-6
+_LONGEST_FRAME = 0.5
 
 
 class Trainer:
@@ -169,7 +171,9 @@ class Trainer:
         self._owed = min(self._owed + elapsed * speed, 1 + 2 * FRAME_SECONDS * speed)
         steps, self._owed = (NEVER, 0.0) if speed == FLAT_OUT else divmod(self._owed, 1)
         if steps:
-            first, over = self.frame.step, _frame_timer()
+            # A frame copies and paints the whole table, so a large one gets fewer of them.
+            first, size = self.frame.step, self.frame.agent.Q.size
+            over = _frame_timer(min(max(FRAME_SECONDS, size * _SECONDS_A_PAIR), _LONGEST_FRAME))
             await self._carry_out(
                 lambda: self._timeline.advance(
                     int(steps), enough=lambda: over() or self._woken.is_set()
@@ -235,6 +239,6 @@ class Trainer:
         self._woken.set()
 
 
-def _frame_timer() -> Callable[[], bool]:
-    deadline = time.monotonic() + FRAME_SECONDS
+def _frame_timer(seconds: float = FRAME_SECONDS) -> Callable[[], bool]:
+    deadline = time.monotonic() + seconds
     return lambda: time.monotonic() > deadline
