@@ -37,6 +37,7 @@ def new_history() -> History:
 
 @kernel
 def bin_of(episode: int) -> int:
+    # A float has 52 bits below its exponent, which is offset by 1023. The top 9 count 512 bins.
     exponent_and_top_bits = np.float64(episode + _BINS_PER_DOUBLING).view(np.int64) >> 43
     return int(exponent_and_top_bits) - (1023 + 9) * _BINS_PER_DOUBLING
 
