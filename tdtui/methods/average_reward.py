@@ -36,7 +36,7 @@ METHODS = (
     Method(
         "differential-sarsa",
         "Differential SARSA",
-        "SARSA for tasks that never end, with no discount",
+        "SARSA with no discount, for endless tasks",
         "Sutton & Barto §10.3",
         differential_sarsa,
         Task.AVERAGE_REWARD,

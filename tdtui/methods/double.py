@@ -43,7 +43,7 @@ METHODS = (
     Method(
         "double-q",
         "Double Q-learning",
-        "Q-learning with two tables, free of maximization bias",
+        "Two tables, to be free of maximization bias",
         "Sutton & Barto §6.7",
         double_q,
         off_policy=True,

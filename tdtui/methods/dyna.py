@@ -75,7 +75,7 @@ METHODS = (
     Method(
         "dyna-q",
         "Dyna-Q",
-        "Q-learning that also plans n steps from a learnt model",
+        "Q-learning that also plans, with a learnt model",
         "Sutton & Barto §8.2",
         dyna_q,
         family="dyna-q",

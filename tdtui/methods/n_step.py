@@ -180,7 +180,7 @@ METHODS = (
     _multi_step(
         "n-step-control-variates",
         "Control variates",
-        "Importance sampling step by step, with less variance",
+        "Importance sampling with less variance",
         "Sutton & Barto §7.4",
         n_step_control_variates,
     ),
@@ -194,7 +194,7 @@ METHODS = (
     _multi_step(
         "q-sigma",
         "Q(σ)",
-        "Anywhere between Tree Backup and control variates",
+        "Between Tree Backup and control variates",
         "Sutton & Barto §7.6",
         q_sigma,
         settings=("alpha", "n", "sigma", "target"),

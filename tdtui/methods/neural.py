@@ -156,7 +156,7 @@ METHODS = (
     Method(
         "neural-sarsa",
         "Neural SARSA",
-        "SARSA with a small network as Q, fitted batch by batch",
+        "SARSA with a small network as Q",
         "Sutton & Barto §10.1",
         neural_sarsa,
         family="neural-sarsa",

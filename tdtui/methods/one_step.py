@@ -39,7 +39,7 @@ METHODS = (
     Method(
         "q-learning",
         "Q-learning",
-        "Learns from the best next action, whatever it then does",
+        "Learns from the best next action, taken or not",
         "Sutton & Barto §6.5",
         q_learning,
         off_policy=True,

@@ -170,7 +170,7 @@ METHODS = (
     _planning(
         "value-iteration",
         "Value iteration",
-        "Backs up each state's best action from the known world",
+        "Backs up the best action, knowing the world",
         "Sutton & Barto §4.4",
         value_iteration,
         settings=("backups",),
@@ -179,7 +179,7 @@ METHODS = (
     _planning(
         "policy-iteration",
         "Policy iteration",
-        "Evaluates a policy in the known world, then improves it",
+        "Evaluates and improves, knowing the world",
         "Sutton & Barto §4.3",
         policy_iteration,
         settings=("backups", "sweeps"),

@@ -219,7 +219,7 @@ METHODS = (
     _predicting(
         "td",
         "TD prediction",
-        "Learns V for a fixed policy: TD(0), n-step or TD(λ)",
+        "V for a fixed policy: TD(0), n-step or TD(λ)",
         "Sutton & Barto §6.1, §7.1 and §12.2",
         td,
         settings=("alpha", "n", "lambda", "trace", "trace-cutoff"),
@@ -243,7 +243,7 @@ METHODS = (
     _predicting(
         "batch-td",
         "Batch TD",
-        "Replays all experience with TD(0) until V settles",
+        "Replays all steps with TD(0) until V settles",
         "Sutton & Barto §6.3",
         batch_td,
         settings=(),
@@ -256,7 +256,7 @@ METHODS = (
     _from_returns(
         "batch-monte-carlo",
         "Batch Monte Carlo",
-        "Replays all returns until V settles, at their mean",
+        "Replays all returns: V settles at their mean",
         "Sutton & Barto §6.3",
         batch_monte_carlo,
         settings=("visit",),

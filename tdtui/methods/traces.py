@@ -153,7 +153,7 @@ METHODS = (
     _with_traces(
         "true-online-sarsa",
         "True online SARSA(λ)",
-        "Dutch traces that match the online λ-return exactly",
+        "Dutch traces that match the online λ-return",
         "Sutton & Barto §12.7",
         true_online_sarsa,
         settings=("alpha", "lambda", "trace-cutoff"),

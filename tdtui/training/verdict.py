@@ -68,15 +68,18 @@ class Verdict:
             return f"this policy's {letter}"
         return {0.0: "Q*", 1.0: "the random policy's Q"}.get(policy.epsilon, "the best ε-greedy Q")
 
-    def errors(self, agent: Agent[Any]) -> Floats:
-        """Return learnt minus exact values, or NaN where no agent acts or no bound exists."""
-        table = self._table
-        counted = table.reachable[:, None] & (True if self.setup.predicts else table.offered)
-        exact = self.aim.V[:, None] if self.setup.predicts else self.aim.Q
-        learnt = agent.memory.V if self.setup.predicts else agent.Q
-        errors: Floats = np.subtract(learnt, exact, out=np.full(exact.shape, np.nan), where=counted)
+    @cached_property
+    def exact(self) -> Floats:
+        """The aim as a table like the agent's. It is NaN where no agent acts or no bound exists."""
+        table, predicts = self._table, self.setup.predicts
+        counted = table.reachable[:, None] & (True if predicts else table.offered)
+        exact: Floats = np.where(counted, self.aim.V[:, None] if predicts else self.aim.Q, np.nan)
         # Values relative to the average reward are fixed only up to a constant.
-        return errors - np.nanmean(errors) if self._gamma is None else errors
+        return exact + np.nanmean(self.agent.Q - exact) if self._gamma is None else exact
+
+    def errors(self, agent: Agent[Any]) -> Floats:
+        errors: Floats = (agent.memory.V if self.setup.predicts else agent.Q) - self.exact
+        return errors
 
     @cached_property
     def error(self) -> float | None:

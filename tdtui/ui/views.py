@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tdtui.core.rows import greedy_actions, row_any, row_max
-from tdtui.core.types import Flags, Floats
+from tdtui.core.types import UNAVAILABLE, Flags, Floats
 from tdtui.training.frames import Frame
 
 if TYPE_CHECKING:
@@ -80,9 +80,9 @@ def _against_the_truth(
         errors = np.abs(verdict.errors(frame.agent))
         return Heat("|error|", np.nan_to_num(errors), np.isfinite(errors), best, "no exact value")
     if view == "exact":
-        exact = aim.V[:, None] if frame.setup.predicts else aim.Q
+        exact = np.where(np.isfinite(verdict.exact), verdict.exact, UNAVAILABLE)
         right = best if frame.setup.predicts else aim.best & acts
-        return Heat(name, exact, acts & np.isfinite(exact), right, "no exact value")
+        return Heat(name, exact, np.isfinite(exact), right, "no exact value")
     greedy, exact = (
         greedy_actions(frame.agent.Q) & acts,
         np.nan_to_num(aim.Q, neginf=-1e300, nan=-1e300),

@@ -40,7 +40,7 @@ _FROM_GYMNASIUM = {
 def built_in_worlds() -> dict[str, str]:
     """Return the name of each built-in world, with a line about it."""
     worlds = {name: entry.summary for name, entry in _FROM_GYMNASIUM.items()}
-    worlds[_QUEUE] = "Accept or reject customers for ten servers, for ever"
+    worlds[_QUEUE] = "Accept or reject customers for ten servers"
     for name, path in _built_in_maps().items():
         worlds[name] = path.read_text("utf-8").partition("\n")[0].removeprefix("# ")
     return worlds

@@ -137,3 +137,12 @@ async def test_a_name_is_only_text(tmp_path):
     (path := tmp_path / "[red]湖\x1b.txt").write_text("SG")
     async with driving(str(path)) as ui:
         assert r"[red]湖\x1b · Q-learning" in ui.text()
+
+
+@pytest.mark.parametrize("key", "awu")
+async def test_the_lists_to_pick_from_are_not_clipped(key):
+    async with driving() as ui:
+        await ui.press(key)
+        assert "…" not in ui.text()
+        await ui.press("up")
+        assert "…" not in ui.text()

@@ -59,7 +59,7 @@ class Heatmap:
             notes.append(f"error {precise(verdict.error, 2)} from {verdict.aim_name}")
         if shape.detail == Detail.PIXEL:
             factor = draw_pixels(inside, heat, layout, scale, cursor)
-            notes += [f"1:{factor}"] * (factor > 1)
+            notes = [f"1:{factor}"] * (factor > 1) + notes
         else:
             left, top = margins(layout)
             across = inside.width - left + (shape.detail > Detail.ARROW)

@@ -67,7 +67,7 @@ def _columns(
     traces = setup.method.traces(agent.memory)
     past = [sample[name][s] for sample in frame.samples if name in sample][1 - history :]
     entries = [0] if setup.predicts else actions
-    exact = None if verdict is None else verdict.aim.V[:, None] if setup.predicts else verdict.aim.Q
+    exact = None if verdict is None else verdict.exact
     learnt = {
         name: [f"{precise(values[s, a]):<7}" for a in entries],
         "exact": [f"{'' if exact is None else precise(exact[s, a]):<7}" for a in entries],

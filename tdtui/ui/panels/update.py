@@ -2,7 +2,7 @@
 
 from tdtui.core.numbers import precise
 from tdtui.training.board import Row, Words, entry_name, gist_of, headline, main_rows, rival_targets
-from tdtui.training.frames import Frame
+from tdtui.training.frames import Frame, Update
 from tdtui.ui import palette
 from tdtui.ui.canvas import Canvas, Span, width_of
 
@@ -32,16 +32,22 @@ def draw_update(canvas: Canvas, frame: Frame) -> None:
     if others := update.others_changed(gist.written):
         note.append(Span(f"and {others:,} more ", palette.MUTED))
     room = canvas.write_right(canvas.height - 1, *note, margin=2) - 2
-    rivals = (
-        f"{title.split()[0]} {precise(line.result.value)}"
-        for title, line in rival_targets(update).items()
+    told = [f" {status} "] if status else _rivals(update)
+    if told:
+        text = next((text for text in told if len(text) <= room), told[-1])
+        colour = palette.ACCENT if status else palette.MUTED
+        canvas.part(1, canvas.height - 1, room, 1).write(0, 0, Span(text, colour, action="explain"))
+
+
+def _rivals(update: Update) -> list[str]:
+    """Return the one-step methods' targets on this transition, told ever more briefly."""
+    targets = {title.split()[0]: line.result.value for title, line in rival_targets(update).items()}
+    long, short = (
+        " · ".join(f"{name} {precise(value, digits)}" for name, value in targets.items())
+        for digits in (4, 3)
     )
-    if not status and len(targets := " · ".join(rivals)) <= room - 11 and targets:
-        canvas.write(
-            1, canvas.height - 1, Span(f" targets: {targets} ", palette.MUTED, action="explain")
-        )
-    if status:
-        canvas.part(1, canvas.height - 1, room, 1).write(0, 0, Span(f" {status} ", palette.ACCENT))
+    briefest = short.replace("-learning", "").replace("ected", ".")
+    return [f" targets: {long} ", f" {long} ", f" {short} ", f" {briefest} "] if targets else []
 
 
 def _draw_rows(canvas: Canvas, rows: list[Row]) -> None:
