@@ -6,6 +6,8 @@ import numpy as np
 
 from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import Agent, Params, Policy
+from tdtui.experiments.comparison import Comparison
+from tdtui.experiments.experiment import Experiment, design_from
 from tdtui.methods.registry import parse_method
 from tdtui.training.run import Run
 from tdtui.training.setup import set_up
@@ -41,3 +43,15 @@ def agent_for(method, Q, world=None):
 def world_for(method):
     """Return a small world that this method can run in."""
     return load_world("access-control" if method == "differential-sarsa" else "frozenlake")
+
+
+def finished(setups, design, jobs=None):
+    comparison = Comparison(Experiment(setups, design), jobs)
+    for _ in comparison.progress():
+        pass
+    return comparison.results()
+
+
+def compared(world, methods, jobs=None, settings=None, metric=None, sweep=None, **counts):
+    setups = [setup_for(world, method, **settings or {}) for method in methods]
+    return finished(setups, design_from(counts, metric, sweep or {}), jobs)

@@ -7,14 +7,20 @@ from pathlib import Path
 
 import click
 
+from tdtui.cli.compare import compare
+from tdtui.cli.lesson import lesson
 from tdtui.cli.listing import list_command
 from tdtui.cli.live import live
+from tdtui.cli.progress import INTERRUPTED, announce_compiling
 from tdtui.cli.solve import solve
 from tdtui.cli.train import train
 from tdtui.core.errors import BadInput, printable, unknown
+from tdtui.core.kernels import ON_COMPILE
 
-_COMMANDS = {str(command.name): command for command in (train, solve, list_command)}
-_BAD_INPUT, _INTERRUPTED = 2, 130
+_COMMANDS = {
+    str(command.name): command for command in (train, compare, lesson, solve, list_command)
+}
+_BAD_INPUT = 2
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -24,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments and arguments[0] in _COMMANDS:
         command = _COMMANDS[arguments.pop(0)]
         name = f"tdtui {command.name}"
+    ON_COMPILE.set(announce_compiling)
     try:
         if command is live and arguments:
             _refuse_mistyped_command(arguments[0])
@@ -35,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.ClickException as error:
         return _refuse(f"{printable(error.format_message())} See '{name} --help'.")
     except click.Abort:
-        return _INTERRUPTED
+        return INTERRUPTED
     return int(status or 0)
 
 

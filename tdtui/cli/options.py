@@ -8,8 +8,10 @@ import click
 
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.settings import SETTINGS, parse_values
+from tdtui.experiments.metrics import METRICS
 
 if TYPE_CHECKING:
+    from tdtui.experiments.experiment import Design
     from tdtui.training.setup import Setup
     from tdtui.worlds.world import World
 
@@ -17,6 +19,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object, for programs."
+)
 method_option = click.option(
     "-a",
     "--method",
@@ -56,18 +61,40 @@ def read_world(name: str | None, env_args: tuple[str, ...]) -> "World":
     return load_world(DEFAULT_WORLD if name is None else name, dict(map(_env_arg, env_args)))
 
 
-def read_setup(
+def read_setups(
     world: str | None, methods: tuple[str, ...], env_args: tuple[str, ...], **typed: str | None
-) -> "Setup":
-    """Return the set-up that the options describe."""
+) -> list["Setup"]:
+    """Return the set-ups that the options describe, one for each method."""
     from tdtui.methods.registry import parse_method
     from tdtui.training.setup import set_up
 
-    if len(methods) > 1:
-        raise BadInput("give one method with -a")
-    method, own = parse_method(methods[0]) if methods else (None, {})
-    chosen = read_settings(typed) | own
-    return set_up(read_world(world, env_args), method, chosen)
+    parsed, shared = list(map(parse_method, methods)), read_settings(typed)
+    loaded = read_world(world, env_args)
+    setups = [set_up(loaded, method, shared | own) for method, own in parsed]
+    return setups or [set_up(loaded, None, shared)]
+
+
+def design_options(command: F) -> F:
+    """Add what an experiment over many seeds takes."""
+    metrics = "; ".join(f"{metric.name}, {metric.help}" for metric in METRICS)
+    for name, metavar, text in (
+        ("sweep", "NAME=X,Y,…", "Try each of these values of a setting. Give it once or twice."),
+        ("metric", "NAME", f"What the curves show: {metrics}."),
+        ("steps", "N", "Give each seed this many steps."),
+        ("episodes", "N", "Give each seed this many episodes. Each world has a default."),
+        ("runs", "N", "The number of seeds: 1,000 by default, or fewer where that is slow."),
+    ):
+        option = click.option(f"--{name}", metavar=metavar, help=text, multiple=name == "sweep")
+        command = option(command)
+    return command
+
+
+def read_design(typed: dict[str, Any]) -> "Design":
+    """Take those options out of `typed`."""
+    from tdtui.experiments.experiment import design_from, split_sweeps
+
+    counts = {name: typed.pop(name) for name in ("episodes", "steps", "runs")}
+    return design_from(counts, typed.pop("metric"), split_sweeps(typed.pop("sweep")))
 
 
 def _env_arg(text: str) -> tuple[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdtui.core.kinds import show_number
-from tdtui.core.numbers import abbreviated, precise
+from tdtui.core.numbers import abbreviated, json_numbers, precise
 from tdtui.core.rows import greedy_actions, row_any
 from tdtui.core.types import Flags, Floats
 from tdtui.exact.optimal import Solution
@@ -41,8 +41,8 @@ def training_as_json(training: Training) -> dict[str, Any]:
         "best_value": verdict and verdict.best_value,
         "error": verdict and verdict.error,
         "worst_error": verdict and verdict.worst_error,
-        "q": _json_numbers(run.agent.Q),
-        "v": _json_numbers(_state_values(run)),
+        "q": json_numbers(run.agent.Q),
+        "v": json_numbers(_state_values(run)),
     }
 
 
@@ -93,8 +93,8 @@ def solution_as_json(world: World, solution: Solution) -> dict[str, Any]:
         "gamma": solution.gamma,
         "start_value": solution.start_value,
         "reward_per_step": solution.gain,
-        "v": _json_numbers(solution.V),
-        "q": _json_numbers(solution.Q),
+        "v": json_numbers(solution.V),
+        "q": json_numbers(solution.Q),
         "policy": solution.policy.tolist(),
     }
 
@@ -151,8 +151,3 @@ def _on_map(layout: Layout, texts: NDArray[np.str_]) -> list[str]:
         for label, row in zip(labels, rows, strict=True)
     ]
     return [f"  {layout.caption}"] * bool(layout.column_labels) + lines
-
-
-def _json_numbers(values: Floats) -> Any:
-    """Return nested lists with null for what strict JSON cannot hold."""
-    return np.where(np.isfinite(values), values, np.array(None)).tolist()

@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from tdtui.cli.options import read_settings, read_world, world_options
+from tdtui.cli.options import json_option, read_settings, read_world, world_options
 from tdtui.core.errors import BadInput
 from tdtui.core.settings import Settings
 
 
 @click.command()
 @world_options
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
+@json_option
 def solve(world: str | None, env_args: tuple[str, ...], as_json: bool, **typed: str | None) -> None:
     """Work out V*, Q* and an optimal policy for WORLD.
 
@@ -20,8 +20,8 @@ def solve(world: str | None, env_args: tuple[str, ...], as_json: bool, **typed: 
     --gamma 1 gives the best reward per step, and values relative to it.
     """
     from tdtui.cli.report import solution_as_json, solution_as_text
-    from tdtui.training.setup import with_slip
     from tdtui.training.verdict import solution_for
+    from tdtui.worlds.grid import with_slip
 
     chosen, loaded = read_settings(typed), read_world(world, env_args)
     loaded = with_slip(loaded, chosen.get("slip", loaded.slip))

@@ -1,24 +1,22 @@
 """`tdtui train`: training without the screen."""
 
 import json
-import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from tdtui.cli.options import method_option, read_setup, world_options
+from tdtui.cli.options import json_option, method_option, read_setups, world_options
+from tdtui.cli.progress import INTERRUPTED, follow
 from tdtui.core.errors import BadInput, quote
+from tdtui.core.files import target_for
 from tdtui.core.kinds import COUNT
 
 if TYPE_CHECKING:
     from tdtui.training.headless import Training
 
-_DIVERGED, _INTERRUPTED = 1, 130
-_BAR_UNITS = 1000
+_DIVERGED = 1
 _STEPS_EXPLAINED = 20
 
 
@@ -31,7 +29,7 @@ _STEPS_EXPLAINED = 20
 )
 @click.option("--log", "log_path", metavar="FILE.csv", help="Write every step to this file.")
 @click.option("--explain", is_flag=True, help="Print the working of every update (20 by default).")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
+@json_option
 def train(
     episodes: str | None,
     steps: str | None,
@@ -50,7 +48,9 @@ def train(
     if explain and as_json:
         raise BadInput("--explain writes text for people, so it cannot go with --json")
     counts = counts or ({"steps": _STEPS_EXPLAINED} if explain else {})
-    setup = read_setup(**options)
+    setup, *others = read_setups(**options)
+    if others:
+        raise BadInput("give one method with -a; 'tdtui compare' takes several")
     training = Training(setup, **counts)
     if log_path and setup.plans:
         raise BadInput(f"{setup.method.title} takes no steps in the world, so it has no log")
@@ -66,29 +66,16 @@ def train(
         click.echo(training_as_text(training))
     if training.run.stopped:
         click.echo(f"tdtui: {why_it_stopped(training.run)}", err=True)
-    return _DIVERGED if training.run.diverged else 0 if finished else _INTERRUPTED
+    return _DIVERGED if training.run.diverged else 0 if finished else INTERRUPTED
 
 
 def _train_showing_progress(training: "Training", log: TextIO | None, explain: bool) -> bool:
-    """Return False if Ctrl+C cut it short. That waits for a chunk's end, so no step is lost."""
     from tdtui.training.working import as_plain_text
 
-    interrupts: list[int] = []
-    usual = signal.signal(signal.SIGINT, lambda number, frame: interrupts.append(number))
-    hidden, layout = explain or not sys.stderr.isatty(), training.run.setup.world.layout
+    layout = training.run.setup.world.layout
     on_update = (lambda update: click.echo(as_plain_text(update, layout))) if explain else None
-    if not hidden:
-        training.run.on_compile = lambda: click.echo("Compiling, once…", err=True)
-    try:
-        training.run.prepare()
-        with click.progressbar(length=_BAR_UNITS, file=sys.stderr, hidden=hidden) as bar:
-            for share in training.progress(log, on_update):
-                bar.update(int(share * _BAR_UNITS) - bar.pos)
-                if interrupts:
-                    return False
-        return True
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    training.run.prepare()
+    return follow(training.progress(log, on_update), hidden=explain)
 
 
 @contextmanager
@@ -99,12 +86,8 @@ def _open_log(path: str | None) -> Iterator[TextIO | None]:
     if path is None:
         yield None
         return
-    file = Path(path).expanduser()
+    file = target_for(path, lambda head: head.splitlines()[0] == LOG_HEADER.strip().encode())
     try:
-        if file.is_file():
-            with file.open(errors="replace") as existing:
-                if existing.readline(len(LOG_HEADER)) not in ("", LOG_HEADER):
-                    raise BadInput(f"{quote(path)} exists and is not a log; choose another name")
         with file.open("w", newline="") as log:
             yield log
     except OSError as error:

@@ -8,6 +8,7 @@ import hashlib
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from types import CodeType
@@ -23,10 +24,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 # arrays. The price is that compiled code cannot allocate: Python hands it every array.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _PACKAGE = Path(__file__).parents[1]
-_COMPILED_PACKAGES = ("core", "worlds", "methods", "training")
+_COMPILED_PACKAGES = ("core", "worlds", "methods", "exact", "training", "experiments")
 
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
+_compiled: dict[str, Callable[..., int]] = {}
 _lock = threading.Lock()
+
+ON_COMPILE: ContextVar[Callable[[], None]] = ContextVar("on_compile", default=lambda: None)
+"""What this thread wants called when a loop is not in the cache on disk, so that it has to wait."""
 
 RULE_CODE: set[CodeType] = set()
 """The functions whose statements an explanation shows."""
@@ -105,16 +110,21 @@ def folded_product(x: np.uint64, y: np.uint64) -> np.uint64:
 
 
 def compile_loop(
-    loop: Callable[..., int],
-    variant: str,
-    example: tuple[Any, ...],
-    on_compile: Callable[[], None],
+    loop: Callable[..., int], variant: str, example: tuple[Any, ...]
 ) -> Callable[..., int]:
     """Return `loop` as machine code for arguments of the same types as `example`.
 
-    `variant` tells apart the closures of one function. `on_compile` is called if the code is not
-    in the cache on disk, so that there will be a wait.
+    `variant` tells apart the closures of one function.
     """
+    if variant not in _compiled:
+        with _lock:
+            _compiled[variant] = _compiled.get(variant) or _compile(loop, variant, example)
+    return _compiled[variant]
+
+
+def _compile(
+    loop: Callable[..., int], variant: str, example: tuple[Any, ...]
+) -> Callable[..., int]:
     import numba
     from numba.core import event
     from numba.extending import register_jitable
@@ -125,7 +135,7 @@ def compile_loop(
         def on_start(self, started: event.Event) -> None:
             levels.append(config.OPT)
             if started.data["dispatcher"] is dispatcher:
-                on_compile()
+                ON_COMPILE.get()()
             else:
                 config.OPT = type(config.OPT)(1)
 
@@ -134,21 +144,20 @@ def compile_loop(
 
     config: Any = numba.config
     levels: list[int] = []
-    with _lock:
-        _prepare_numba()
-        while _unregistered:
-            function, inline = _unregistered.pop()
-            register_jitable(forceinline=inline, no_cpython_wrapper=True, **_OPTIONS)(function)
-        # numba notices edits only in the loop's own file, but names its cache after the function.
-        loop.__qualname__ = f"{variant}_{_digest_of_sources()}"
-        options = {"nogil": True, "no_cfunc_wrapper": True, **_OPTIONS}
-        dispatcher: Any = numba.njit(**options)(loop)
-        with suppress(RuntimeError):  # With no writable folder, every launch compiles.
-            dispatcher.enable_caching()
-        with event.install_listener("numba:compile", Listener()):
-            # The entry point skips numba's look-up of types, which takes longer than a short run.
-            entry: Callable[..., int] = dispatcher.compile(tuple(map(numba.typeof, example)))
-        return entry
+    _prepare_numba()
+    while _unregistered:
+        function, inline = _unregistered.pop()
+        register_jitable(forceinline=inline, no_cpython_wrapper=True, **_OPTIONS)(function)
+    # numba notices edits only in the loop's own file, but names its cache after the function.
+    loop.__qualname__ = f"{variant}_{_digest_of_sources()}"
+    options = {"nogil": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    dispatcher: Any = numba.njit(**options)(loop)
+    with suppress(RuntimeError):  # With no writable folder, every launch compiles.
+        dispatcher.enable_caching()
+    with event.install_listener("numba:compile", Listener()):
+        # The entry point skips numba's look-up of types, which takes longer than a short run.
+        entry: Callable[..., int] = dispatcher.compile(tuple(map(numba.typeof, example)))
+    return entry
 
 
 @cache

@@ -1,6 +1,11 @@
 """Numbers as people read them."""
 
 import math
+from typing import Any
+
+import numpy as np
+
+from tdtui.core.types import Floats
 
 _SUFFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 
@@ -40,3 +45,8 @@ def abbreviated(count: float) -> str:
     rounded = float(f"{count:.3g}")
     unit, suffix = next(((u, s) for u, s in _SUFFIXES if rounded >= u), (1, ""))
     return f"{rounded / unit:g}{suffix}"
+
+
+def json_numbers(values: Floats) -> Any:
+    """Return nested lists with null for what strict JSON cannot hold."""
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()

@@ -55,7 +55,7 @@ def normal(bits: np.uint64) -> float:
     return radius * math.cos(2 * math.pi * low(bits) / SPAN)
 
 
+@kernel
 def key_for(seed: int) -> np.uint64:
     """Return the key of a run. Neighbouring seeds get unrelated keys."""
-    with np.errstate(over="ignore"):
-        return word(np.uint64(seed), 1)
+    return word(np.uint64(seed), 1)

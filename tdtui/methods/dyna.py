@@ -82,6 +82,7 @@ METHODS = (
         off_policy=True,
         settings=("alpha", "n"),
         defaults={"n": 10},
+        effort=lambda settings: 1 + settings.n / 3,
         new_memory=new_model,
         credits=Credits("Planned ΔQ", planned_pairs),
         status=lambda model, p: f"{p.n} planned from {model.n_actions.sum():,} known pairs",

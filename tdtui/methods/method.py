@@ -77,6 +77,12 @@ class Method:
     defaults: Values = field(default_factory=dict)
     refusal: Callable[[World, Settings], str | None] = lambda world, settings: None
     """Says why it cannot run like this."""
+    uses_ratios: bool = False
+    """Whether it divides by the chance that its own policy gave an action."""
+    effort: Callable[[Settings], float] = lambda settings: 1.0
+    """About how many one-step updates a step costs."""
+    seeded: bool = False
+    """Whether its memory starts out differently for each seed."""
 
     new_memory: Callable[[Floats, World, Settings], Any] = lambda Q, world, settings: None
     """Allocates what it keeps besides Q: a named tuple of arrays."""

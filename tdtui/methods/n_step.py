@@ -154,6 +154,8 @@ _multi_step = partial(
     settings=("alpha", "n", "target"),
     defaults=parse_values({"alpha": 0.05}),
     refusal=needs_a_step,
+    uses_ratios=True,
+    effort=lambda settings: 1 + settings.n / 4,
     new_memory=new_pending,
     credits=Credits("Pending", pending_steps),
     status=pending_status,
@@ -168,6 +170,7 @@ METHODS = (
         "Sutton & Barto §7.2",
         n_step_sarsa,
         off_policy=False,
+        uses_ratios=False,
         settings=("alpha", "n"),
     ),
     _multi_step(
@@ -190,6 +193,7 @@ METHODS = (
         "n steps off-policy, with no importance sampling",
         "Sutton & Barto §7.5",
         tree_backup,
+        uses_ratios=False,
     ),
     _multi_step(
         "q-sigma",

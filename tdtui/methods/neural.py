@@ -123,7 +123,8 @@ def has_levelled_off(agent: Agent[Learner], p: Params) -> bool:
 
 
 def new_learner(Q: Floats, world: World, settings: Settings) -> Learner:
-    net = new_network(_inputs(world), Q.shape[1], ~key_for(settings.seed))
+    with np.errstate(over="ignore"):
+        net = new_network(_inputs(world), Q.shape[1], ~key_for(settings.seed))
     progress = np.zeros(1, _PROGRESS)
     progress["first"], progress["last"] = np.inf, -np.inf
     return Learner(
@@ -164,6 +165,8 @@ METHODS = (
         settings=("alpha", "batch", "patience"),
         defaults=parse_values({"alpha": 0.001, "epsilon": "linear:1:0.1:20000steps"}),
         refusal=_refusal,
+        effort=lambda settings: 50,
+        seeded=True,
         new_memory=new_learner,
         finish_episode=has_levelled_off,
         status=_status,

@@ -8,24 +8,15 @@ import numpy as np
 from tdtui.core.kernels import Part, kernel, rule, written_as
 from tdtui.core.policies import action_parts, max_value
 from tdtui.core.settings import Settings
-from tdtui.core.types import UNAVAILABLE, Agent, Flags, Floats, Ints, Params, Records, Step
+from tdtui.core.types import UNAVAILABLE, Agent, Floats, Params, Records, Step
 from tdtui.methods.method import Method, Task
+from tdtui.worlds.table import Dynamics
 from tdtui.worlds.world import World
 
 _SETTLED = 1e-12
 """A value has settled when a backup changes it by no more than this share of itself."""
 _TIED = 1e-9
 _PROGRESS = np.dtype([("moving", "i8"), ("sweeps", "i8"), ("improvements", "i8")])
-
-
-class Dynamics(NamedTuple):
-    chance: Floats
-    next: Ints
-    reward: Floats
-    ends: Flags
-
-    def __deepcopy__(self, memo: object) -> "Dynamics":
-        return self  # It never changes, and it is the largest part of a planner.
 
 
 class Planner(NamedTuple):
@@ -140,15 +131,10 @@ def _make_greedy(Q: Floats, s: int, pi: Floats) -> None:
         pi[s, a] = 1 / ties if Q[s, a] == best else 0.0
 
 
-def dynamics_of(world: World) -> Dynamics:
-    table = world.table
-    return Dynamics(table.chance, table.next, table.reward, table.ends)
-
-
 def new_planner(Q: Floats, world: World, settings: Settings) -> Planner:
     V = Q.max(axis=1, keepdims=True)
     pi = (Q == V) / (Q == V).sum(axis=1, keepdims=True)
-    return Planner(dynamics_of(world), V, V.copy(), pi, np.zeros(1, _PROGRESS))
+    return Planner(world.table.dynamics, V, V.copy(), pi, np.zeros(1, _PROGRESS))
 
 
 def _evaluation_status(planner: Planner, p: Params) -> str:

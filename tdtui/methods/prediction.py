@@ -248,6 +248,7 @@ METHODS = (
         batch_td,
         settings=(),
         refusal=_batch_td_refusal,
+        effort=lambda settings: 20,
         new_memory=_predictor(_new_batch),
         status=lambda predictor, p: (
             f"replays {predictor.memory.steps.sum():,.0f} steps at each end"

@@ -127,6 +127,7 @@ _with_traces = partial(
     looks_ahead=True,
     settings=("alpha", "lambda", "trace", "trace-cutoff"),
     defaults=parse_values({"alpha": 0.05}),
+    effort=lambda settings: 3,
     new_memory=new_traces,
     finish_episode=clear_traces,
     traces=lambda memory: memory.z,

@@ -75,7 +75,9 @@ def headline(update: Update, layout: Layout) -> str:
 
 def kind_of(choice: Choice) -> str:
     """Say in a word why an action was taken."""
-    action, values, policy = choice
+    action, values, policy, led = choice
+    if led:
+        return "pane 1's"
     if policy is None or policy == (1.0, 0.0):
         return "manual" if policy is None else "random"
     if values[action] < values.max():

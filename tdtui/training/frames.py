@@ -24,7 +24,9 @@ class Choice(NamedTuple):
     action: int
     values: Floats
     policy: Policy | None
-    """None if a person chose it."""
+    """None if it was not the agent's own choice."""
+    led: bool = False
+    """Whether it was the first pane's."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +82,7 @@ class Frame:
     samples: Sequence[Sample]
     """Oldest first, and ever further apart."""
     update: Update | None
+    diverged: bool
 
     @property
     def shown_state(self) -> int:

@@ -49,7 +49,7 @@ class Training:
         self.run.prepare()
         chunker, logged = Chunker(_CHUNK_SECONDS), _LOG_ROWS if log else 0
         if on_update:
-            timeline = Timeline(self.run.setup)
+            timeline = Timeline.of(self.run.setup)
             self.run = timeline.run
         run = self.run
         advance = partial(run.advance, until_episode=self._until_episode, logged=logged)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tdtui.core.kernels import compile_loop, index, with_size
+from tdtui.core.kernels import index, with_size
 from tdtui.core.policies import choose, max_value
 from tdtui.core.rng import high, low, normal, word
 from tdtui.core.schedules import VISITS
@@ -12,13 +12,17 @@ from tdtui.methods.method import Method, Task
 from tdtui.training.history import LAP, History, record_episode
 from tdtui.training.plan import (
     BEGINNINGS,
+    BY_HAND,
     CAUGHT,
     DIVERGED,
+    FED,
     FINISHED,
+    OWN,
     SETTLED,
     Plan,
     Stretch,
     by_hand,
+    first_state,
     for_pair,
     params_at,
     without_options,
@@ -26,7 +30,7 @@ from tdtui.training.plan import (
 from tdtui.training.setup import Setup
 from tdtui.training.stops import EXPLORED, EXPLORING, FALL, NOTHING, REWARD, Watch, update_stops
 from tdtui.training.sweeps import build_sweeps
-from tdtui.worlds.sampling import Sampler, draw_outcome, draw_start
+from tdtui.worlds.sampling import Sampler, draw_outcome
 
 
 class _Variant(NamedTuple):
@@ -38,13 +42,14 @@ class _Variant(NamedTuple):
     """Neither softmax nor 1/visits is in use."""
     noisy: bool
     continuing: bool
-    steered: bool
+    driver: int
     stop: int
 
 
 def _build(method: Method, variant: _Variant) -> Callable[..., int]:
     rule, finish_episode, estimate = method.rule, method.finish_episode, method.estimate
-    n_actions, n_outcomes, plain, noisy, continuing, steered, stop = variant
+    n_actions, n_outcomes, plain, noisy, continuing, driver, stop = variant
+    steered, fed = driver == BY_HAND, driver == FED
     looks_ahead, local = method.looks_ahead, method.local
     # Measured: guessing pays only if the world is deterministic and the rule is short.
     predictable = n_outcomes == 1 and method.family != "traces"
@@ -71,21 +76,24 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
             p = params_at(plan, step, episode)
             if plain:
                 p = without_options(p)
-            deadline = began + plan.max_steps
+            b, deadline = p.b, began + plan.max_steps
             # The inner loop does nothing but learn, up to the next step that needs attention.
             horizon = step + 1 if by_step else min(deadline, stretch.log_from, stretch.until_step)
             if continuing:
                 horizon = min(horizon, (step // LAP + 1) * LAP)
             if looks_ahead and a2 == NO_ACTION:
-                a2 = choose(Q, s2, p.b, high(word(key, BEGINNINGS + step)), predictable)
+                a2 = choose(Q, s2, b, high(word(key, BEGINNINGS + step)), predictable)
                 if stop == EXPLORING:
                     watch.notes[EXPLORED] = Q[s2, a2] < max_value(Q, s2)
             while True:
                 bits = word(key, step)
                 s = index(s2)
-                a = index(a2 if looks_ahead else choose(Q, s, p.b, high(bits), predictable))
-                if steered:
-                    a, p = index(stretch.action), by_hand(p)
+                a = index(a2 if looks_ahead else choose(Q, s, b, high(bits), predictable))
+                if steered or fed:
+                    given = stretch.given[step % len(stretch.given)]
+                    a, p = index(given["action"]), by_hand(p)
+                if fed:
+                    s = index(given["state"])
                 if stop == EXPLORING:
                     explored = (
                         watch.notes[EXPLORED] != 0 if looks_ahead else Q[s, a] < max_value(Q, s)
@@ -94,9 +102,13 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
                 s2, r, terminated = outcome["next"], outcome["reward"], outcome["ends"] != 0
                 if noisy:
                     r += outcome["noise"] * normal(word(bits, 0))
-                a2 = choose(Q, s2, p.b, high(bits), predictable) if looks_ahead else NO_ACTION
-                if steered and looks_ahead and not terminated:
-                    a2 = stretch.next_action
+                if fed:
+                    s2, r = index(given["next_state"]), given["reward"]
+                    terminated = given["terminated"] != 0
+                    deadline = step + 1 if given["truncated"] else step + 2
+                a2 = choose(Q, s2, b, high(bits), predictable) if looks_ahead else NO_ACTION
+                if (steered or fed) and looks_ahead and given["next_action"] != NO_ACTION:
+                    a2 = given["next_action"]
                 if stop == EXPLORING and looks_ahead:
                     watch.notes[EXPLORED] = Q[s2, a2] < max_value(Q, s2)
                 step += 1
@@ -131,7 +143,7 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
                     if caught:
                         status = CAUGHT
                         break
-                if terminated or step >= horizon:
+                if terminated or step >= horizon or (fed and done):
                     break
             if step > stretch.log_from:
                 row = log[(step - 1) % len(log)]
@@ -152,7 +164,7 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
                     record_episode(history, episode, collected, step)
                     collected = 0.0
                 episode, began = episode + 1, step
-                s2, a2 = draw_start(world.starts, low(word(key, BEGINNINGS + step))), NO_ACTION
+                s2, a2 = first_state(world.starts, key, step), NO_ACTION
 
         at["step"], at["episode"], at["episode_start"] = step, episode, began
         at["state"], at["action"], at["reward"] = s2, a2, collected
@@ -161,27 +173,16 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
     return loop
 
 
-_compiled: dict[str, Callable[..., int]] = {}
-
-
-def compiled_loop(
-    setup: Setup,
-    steered: bool,
-    stop: int,
-    arguments: tuple[Any, ...],
-    on_compile: Callable[[], None],
-) -> Callable[..., int]:
-    """Return the loop for this set-up and for arguments like these."""
-    method, world, settings = setup.method, setup.world, setup.settings
+def loop_for(
+    setup: Setup, world: Sampler, driver: int = OWN, stop: int = NOTHING
+) -> tuple[Callable[..., int], str]:
+    """Return the loop for this set-up, not yet compiled, and a name that tells it from others."""
+    method, settings, table = setup.method, setup.settings, setup.world.table
     name = method.rule.__name__
     if method.task is Task.PLANNING:
-        loop, name = build_sweeps(method, stop), f"{name}_{stop}"
-    else:
-        _, n_actions, n_outcomes = arguments[1].outcomes.shape
-        plain = settings.alpha.kind != VISITS and settings.policy != "softmax"
-        noisy = world.table.noise is not None
-        variant = _Variant(n_actions, n_outcomes, plain, noisy, world.continuing, steered, stop)
-        loop, name = _build(method, variant), "_".join([name, *(str(int(n)) for n in variant)])
-    if name not in _compiled:
-        _compiled[name] = compile_loop(loop, name, arguments, on_compile)
-    return _compiled[name]
+        return build_sweeps(method, stop), f"{name}_{stop}"
+    _, n_actions, n_outcomes = world.outcomes.shape
+    plain = settings.alpha.kind != VISITS and settings.policy != "softmax"
+    noisy, continuing = table.noise is not None, setup.world.continuing
+    variant = _Variant(n_actions, n_outcomes, plain, noisy, continuing, driver, stop)
+    return _build(method, variant), "_".join([name, *(str(int(n)) for n in variant)])

@@ -7,13 +7,17 @@ import numpy as np
 
 from tdtui.core.kernels import kernel
 from tdtui.core.policies import POLICY_NAMES, policy_of
+from tdtui.core.rng import low, word
 from tdtui.core.schedules import VISITS, Schedule, step_size, value_after
 from tdtui.core.settings import Settings
-from tdtui.core.types import NO_ACTION, Agent, Params, Policy, joined, with_alpha
+from tdtui.core.types import NO_ACTION, Agent, Params, Policy, Records, joined, with_alpha
+from tdtui.worlds.sampling import draw_start
 
 NEVER = 2**62
 FINISHED, DIVERGED, SETTLED, CAUGHT = range(4)
 """Why the loop returned. A method settles when nothing is left to learn; a stop catches a run."""
+OWN, BY_HAND, FED = range(3)
+"""Who chooses the actions: the agent, a person, or another agent whose steps are in a log."""
 BEGINNINGS = 2**62
 """The draws that begin an episode at step t are number BEGINNINGS + t of the run's stream."""
 
@@ -71,9 +75,20 @@ class Stretch(NamedTuple):
     until_step: int
     until_episode: int
     log_from: int
-    action: int = NO_ACTION
-    """A and A′, if they are chosen by hand."""
-    next_action: int = NO_ACTION
+    given: Records = np.zeros(1, TAKEN)
+    """Step t is row t modulo its length. By hand, only A and A′ count; when fed, all of it."""
+
+
+@kernel
+def first_state(starts: Records, key: np.uint64, step: int) -> int:
+    """Return the state of an episode that begins at this step."""
+    return draw_start(starts, low(word(key, BEGINNINGS + step)))
+
+
+@kernel
+def begin_episode(at: Any, starts: Records) -> None:
+    at["episode_start"], at["reward"] = at["step"], 0.0
+    at["state"], at["action"] = first_state(starts, at["key"], at["step"]), NO_ACTION
 
 
 @kernel

@@ -33,7 +33,4 @@ def play_greedily(frame: Frame, seed: int) -> tuple[Records, str]:
         s = s2
     steps = np.array(rows, TAKEN)
     reward = precise(steps["reward"].sum())
-    return (
-        steps,
-        f"The greedy policy {ending} after {len(steps):,} steps, with a return of {reward}.",
-    )
+    return steps, f"{ending} after {len(steps):,} steps, with a return of {reward}."

@@ -2,32 +2,34 @@
 
 from collections.abc import Callable
 from copy import copy, deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.rng import key_for, low, word
+from tdtui.core.kernels import compile_loop
+from tdtui.core.policies import choose
+from tdtui.core.rng import high, key_for, low, word
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Params, Records
-from tdtui.methods.planning import dynamics_of
 from tdtui.training.history import LAP, Curve, History, Measure, curve_of, new_history
-from tdtui.training.loop import compiled_loop
+from tdtui.training.loop import loop_for
 from tdtui.training.plan import (
-    BEGINNINGS,
     DIVERGED,
     FINISHED,
     NEVER,
+    OWN,
     POSITION,
     SETTLED,
     TAKEN,
     Stretch,
     Timed,
+    begin_episode,
     params_at,
     plan_for,
     value_at,
 )
 from tdtui.training.setup import Setup
 from tdtui.training.stops import NO_STOP, NOTHING, Stop
-from tdtui.worlds.sampling import draw_outcome, draw_start, sampler_for
+from tdtui.worlds.sampling import draw_outcome, sampler_for
 
 TRAIL = 64
 """This many of the latest steps are always in the log."""
@@ -36,26 +38,41 @@ TRAIL = 64
 _DIVERGENCE_FACTOR = 1e7
 
 
+class Lead(NamedTuple):
+    """Who chooses a run's actions, and the steps that they give it."""
+
+    driver: int
+    given: Records
+
+
+ALONE = Lead(OWN, np.zeros(1, TAKEN))
+
+
+def new_agent(setup: Setup) -> Agent[Any]:
+    table = setup.world.table
+    Q = np.where(table.offered, setup.settings.initial_q, UNAVAILABLE)
+    Q[table.terminal] = 0
+    memory = setup.method.new_memory(Q, setup.world, setup.settings)
+    return Agent(Q, np.zeros(Q.shape, np.int64), memory)
+
+
 class Run:
     def __init__(self, setup: Setup, log_size: int = TRAIL) -> None:
-        world, settings, table = setup.world, setup.settings, setup.world.table
-        Q = np.where(table.offered, settings.initial_q, UNAVAILABLE)
-        Q[table.terminal] = 0
-        self.setup = setup
-        memory = setup.method.new_memory(Q, world, settings)
-        self.agent = Agent(Q, np.zeros(Q.shape, np.int64), memory)
+        settings, table = setup.settings, setup.world.table
+        self.setup, self.agent = setup, new_agent(setup)
         self.history = new_history()
         self.status = FINISHED
-        self.on_compile: Callable[[], None] = lambda: None
-        """Called when a loop is not in the cache, so that there will be a wait."""
+        self.has_settled = False
+        """Whether it has settled at any time since the last edit."""
         bound = _DIVERGENCE_FACTOR * max(table.largest_reward, abs(settings.initial_q), 1.0)
         schedules = Timed(settings.alpha, 0, 0), Timed(settings.epsilon, 0, 0)
         self.plan = plan_for(settings, *schedules, bound)
         self._log = np.full(log_size, -1).astype(TAKEN)
         self.sampler = sampler_for(table)
         self._position = np.zeros(1, POSITION)
-        self._loops: dict[tuple[int, bool], Callable[..., int]] = {}
-        self.at["key"] = key_for(settings.seed)
+        self._loops: dict[tuple[int, int], Callable[..., int]] = {}
+        with np.errstate(over="ignore"):
+            self.at["key"] = key_for(settings.seed)
         self._begin_episode()
 
     @property
@@ -112,14 +129,13 @@ class Run:
         timed = {"alpha": self.plan.alpha, "epsilon": self.plan.epsilon}
         return {name: value_at(timed[name], self.step, self.episode) for name in timed}
 
-    def prepare(self, stop: int = NOTHING, steered: bool = False) -> Callable[..., int]:
+    def prepare(self, stop: int = NOTHING, driver: int = OWN) -> Callable[..., int]:
         """Load or compile the loop, so that `advance` does nothing but learn."""
-        if (stop, steered) not in self._loops:
-            example = self._arguments(Stretch(0, 0, 0), NO_STOP)
-            self._loops[stop, steered] = compiled_loop(
-                self.setup, steered, stop, example, self.on_compile
-            )
-        return self._loops[stop, steered]
+        if (stop, driver) not in self._loops:
+            loop, name = loop_for(self.setup, self.sampler, driver, stop)
+            example = self._arguments(Stretch(0, 0, 0), NO_STOP, self._log)
+            self._loops[stop, driver] = compile_loop(loop, name, example)
+        return self._loops[stop, driver]
 
     def advance(
         self,
@@ -127,16 +143,27 @@ class Run:
         until_episode: int = NEVER,
         logged: int = 0,
         stop: Stop = NO_STOP,
-        actions: tuple[int, int] | None = None,
+        lead: Lead = ALONE,
+        tape: Records | None = None,
     ) -> None:
-        """Take `steps` steps, the last `logged` of them into the log, with these A and A′ if any.
+        """Take `steps` steps, the last `logged` of them into the log, and all onto any `tape`.
 
         It ends sooner if `until_episode` episodes are finished, or for a reason left in `status`.
         """
-        until_step = min(self.step + steps, NEVER)
-        stretch = Stretch(until_step, until_episode, until_step - logged, *actions or ())
-        loop = self.prepare(stop.kind, actions is not None)
-        self.status = loop(*self._arguments(stretch, stop))
+        first, until_step = self.step, min(self.step + steps, NEVER)
+        log, log_from = (self._log, until_step - logged) if tape is None else (tape, first)
+        stretch = Stretch(until_step, until_episode, log_from, lead.given)
+        self.status = self.prepare(stop.kind, lead.driver)(*self._arguments(stretch, stop, log))
+        self.has_settled |= self.settled
+        if tape is not None:
+            latest = np.arange(max(first, self.step - len(self._log)), self.step)
+            self._log[latest % len(self._log)] = tape[latest % len(tape)]
+
+    def next_action(self) -> int:
+        """Return the action that the agent is about to take."""
+        if self.at["action"] != NO_ACTION:
+            return int(self.at["action"])
+        return choose(self.agent.Q, int(self.at["state"]), self.params.b, high(self.luck), False)
 
     def foresee(self, action: int) -> np.void:
         """Return the log row that the next step would have with this action, without taking it."""
@@ -158,15 +185,21 @@ class Run:
         foreseen: np.void = np.array([row], TAKEN)[0]
         return foreseen
 
+    def sit_out(self, steps: int) -> None:
+        """Let the count of steps go on, and do nothing."""
+        self.at["step"] += steps
+        self.at["episode_start"] += steps
+
     def change(self, setup: Setup) -> None:
         """Go on with other settings or another method, keeping Q."""
+        self.status, self.has_settled = FINISHED, False
         old, self.setup = self.setup, setup
         if setup.world is not old.world:
             self.sampler = sampler_for(setup.world.table)
         if setup.method is not old.method:
             self._swap_memory(old)
         elif setup.world is not old.world and setup.plans:
-            memory = self.agent.memory._replace(world=dynamics_of(setup.world))
+            memory = self.agent.memory._replace(world=setup.world.table.dynamics)
             self.agent = self.agent._replace(memory=memory)
         if setup.plans != old.plans:
             # Sweeps and episodes have nothing in common, so the curve and its count start again.
@@ -208,18 +241,15 @@ class Run:
         laps = self.step // LAP - int(self.at["curve_start"]) // LAP
         return laps if self.setup.measure is Measure.REWARD_RATE else self.episode
 
-    def _arguments(self, stretch: Stretch, stop: Stop) -> tuple[Any, ...]:
-        agent, position, history, log = self.arrays
+    def _arguments(self, stretch: Stretch, stop: Stop, log: Records) -> tuple[Any, ...]:
+        agent, position, history, _ = self.arrays
         return agent, self.sampler, position, self.plan, history, log, stretch, stop.watch
 
     def _begin_episode(self) -> None:
         with np.errstate(over="ignore"):
-            draw = low(word(self.at["key"], BEGINNINGS + self.step))
-        first = (
-            self.sampler.states[0] if self.setup.plans else draw_start(self.sampler.starts, draw)
-        )
-        self.at["episode_start"], self.at["reward"] = self.step, 0
-        self.at["state"], self.at["action"] = first, NO_ACTION
+            begin_episode(self.at, self.sampler.starts)
+        if self.setup.plans:
+            self.at["state"] = self.sampler.states[0]
 
     def _swap_memory(self, old: Setup) -> None:
         setup, method = self.setup, self.setup.method

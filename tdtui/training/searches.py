@@ -1,6 +1,6 @@
 """Finding a step by what happens there: in the past, or in the future."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,10 @@ from tdtui.core.errors import BadInput
 from tdtui.core.rows import greedy_actions
 from tdtui.core.types import NO_ACTION, Flags, Ints
 from tdtui.training import stops
-from tdtui.training.plan import CAUGHT, NEVER
+from tdtui.training.plan import CAUGHT, FED, NEVER
+from tdtui.training.race import Goal, Race
 from tdtui.training.setup import Setup
-from tdtui.training.stops import Stop, new_watch
+from tdtui.training.stops import NO_STOP, Stop, new_watch
 from tdtui.training.timeline import Timeline
 
 Search = Generator[float | None, None, str]
@@ -32,6 +33,7 @@ CONDITIONS = {
     "cell": Condition(stops.UPDATE, "an update of the selected cell"),
     "optimal": Condition(stops.OPTIMAL, "an optimal greedy policy"),
 }
+_OF_EXPERIENCE = (stops.REWARD, stops.FALL, stops.EXPLORING)
 
 
 def check_possible(setup: Setup, kind: int) -> None:
@@ -40,7 +42,7 @@ def check_possible(setup: Setup, kind: int) -> None:
     paid = table.noise is not None or (table.reward[table.encountered] > 0).any()
     falls = table.falls is not None and table.falls[table.encountered].any()
     of_policy = kind in (stops.NEW_POLICY, stops.OPTIMAL)
-    if setup.plans and kind in (stops.REWARD, stops.FALL, stops.EXPLORING):
+    if setup.plans and kind in _OF_EXPERIENCE:
         raise BadInput(f"{setup.method.title} takes no steps in the world")
     if (kind == stops.REWARD and not paid) or (kind == stops.FALL and not falls):
         raise BadInput(f"that cannot happen in {setup.world.name}")
@@ -50,32 +52,64 @@ def check_possible(setup: Setup, kind: int) -> None:
         raise BadInput(f"that works with {stops.MOST_ACTIONS} actions at most")
 
 
+def check_any_possible(setups: Sequence[Setup], kind: int) -> None:
+    if not any(_is_possible(setup, kind) for setup in setups):
+        check_possible(setups[0], kind)
+
+
+def _is_possible(setup: Setup, kind: int) -> bool:
+    try:
+        check_possible(setup, kind)
+    except BadInput:
+        return False
+    return True
+
+
 def run_until(
     timeline: Timeline, name: str, size: float, state: int, timer: Callable[[], Callable[[], bool]]
 ) -> Search:
-    """Learn flat out, and stop on exactly the step that meets a condition."""
+    """Learn flat out, and stop on exactly the first step at which a pane meets a condition."""
     kind, words = CONDITIONS[name]
-    if kind == stops.OPTIMAL and _is_optimal(timeline):
-        return "The greedy policy is optimal already."
-    stop = arm(timeline, kind, size, state)
+    panes = [pane for pane in timeline.race.moving if _can_meet(timeline.race, pane, kind)]
+    if kind == stops.OPTIMAL:
+        panes = [pane for pane in panes if not _is_optimal(timeline, pane)]
+    if not panes:
+        return "The greedy policy is optimal already." * (kind == stops.OPTIMAL)
+
+    def armed() -> Goal:
+        each = range(len(timeline.race.runs))
+        return Goal(
+            stops=[arm(timeline, kind, size, state, p) if p in panes else NO_STOP for p in each]
+        )
+
+    goal = armed()
     while True:
-        timeline.advance(NEVER, stop=stop, enough=timer())
-        # The loop cannot tell an optimal policy from one that goes round among ties for ever.
-        if timeline.run.status == CAUGHT and (kind != stops.OPTIMAL or _is_optimal(timeline)):
-            return f"Stopped on {words.replace('a size', f'{size:g}')}."
-        if timeline.run.diverged or timeline.run.settled:
-            return ""
+        timeline.advance(NEVER, goal, timer())
+        if halt := timeline.race.halt:
+            if halt.status != CAUGHT:
+                return ""
+            # The loop cannot tell an optimal policy from one that goes round among ties for ever.
+            if kind != stops.OPTIMAL or _is_optimal(timeline, halt.pane):
+                where = f" in pane {halt.pane + 1}" * (len(timeline.race.runs) > 1)
+                return f"Stopped on {words.replace('a size', f'{size:g}')}{where}."
+            goal = armed()
         yield None
+
+
+def _can_meet(race: Race, pane: int, kind: int) -> bool:
+    own = race.driver_of(pane, None) != FED or kind not in _OF_EXPERIENCE
+    return own and _is_possible(race.runs[pane].setup, kind)
 
 
 def finish_episode(timeline: Timeline, timer: Callable[[], Callable[[], bool]]) -> Search:
     episode, curve_start = timeline.run.episode, timeline.run.at["curve_start"]
-    while True:
-        timeline.advance(NEVER, episode + 1, enough=timer())
+    while timeline.focus in timeline.race.moving:
+        timeline.advance(NEVER, Goal(timeline.focus, episode + 1), timer())
         run = timeline.run
-        if run.stopped or run.episode != episode or run.at["curve_start"] != curve_start:
-            return ""
+        if timeline.race.halt or run.episode != episode or run.at["curve_start"] != curve_start:
+            break
         yield None
+    return ""
 
 
 def go_to_step(timeline: Timeline, step: int) -> Search:
@@ -88,24 +122,20 @@ def go_to_episode(timeline: Timeline, episode: int) -> Search:
     curve_start = int(timeline.run.at["curve_start"])
     earlier = [
         run.step
-        for run in timeline.checkpoints
+        for run in (race.runs[timeline.focus] for race in timeline.checkpoints)
         if run.at["curve_start"] == curve_start and run.episode < episode
     ]
-    origin = timeline.run, timeline.update
-    try:
+    origin = timeline.race.step
+    with timeline.undone_if_called_off():
         yield from timeline.travel(max([curve_start, *earlier]))
         first = timeline.run.episode
         while timeline.run.episode < episode and timeline.run.at["curve_start"] == curve_start:
-            timeline.stride(NEVER, episode)
-            if timeline.run.diverged or (
-                timeline.run.settled and timeline.run.step > origin[0].step
-            ):
+            timeline.stride(NEVER, Goal(timeline.focus, episode))
+            race = timeline.race
+            if race.step > origin and (race.halt or timeline.focus not in race.moving):
                 break
             yield (timeline.run.episode - first) / (episode - first)
-        yield from timeline.travel(timeline.run.step)
-    except GeneratorExit:
-        timeline.run, timeline.update = origin
-        raise
+        yield from timeline.travel(timeline.race.step)
     return ""
 
 
@@ -121,32 +151,31 @@ def go_back_an_episode(timeline: Timeline) -> Search:
 
 def go_to_last_change(timeline: Timeline, state: int) -> Search:
     """Go to the update that last changed a state's values, replaying ever earlier stretches."""
-    origin = timeline.run, timeline.update
-    now = end = timeline.run.step
+    now = end = timeline.race.step
     found = 0
-    try:
+    with timeline.undone_if_called_off():
         while end > 0 and not found:
             timeline.rewind(end - 1)
-            start, setup = timeline.run.step, None
-            while timeline.run.step < end:
+            start, setup = timeline.race.step, None
+            watches = [NO_STOP] * len(timeline.race.runs)
+            while timeline.race.step < end:
                 if timeline.run.setup is not setup:  # Another method may have other tables.
-                    setup, stop = timeline.run.setup, arm(timeline, stops.LAST_CHANGE, 0, state)
-                timeline.stride(end, stop=stop)
+                    setup = timeline.run.setup
+                    stop = arm(timeline, stops.LAST_CHANGE, 0, state, timeline.focus)
+                    watches[timeline.focus] = stop
+                timeline.stride(end, Goal(stops=watches))
                 found = int(stop.watch.notes[stops.CHANGED_AT]) or found
                 yield 1 - end / now
             end = start
-        if found:
-            yield from timeline.travel(found)
-            origin = timeline.run, timeline.update
-            return "This update was the last to change that state."
-        return "No update has changed that state yet."
-    finally:
-        timeline.run, timeline.update = origin
+        yield from timeline.travel(found or now)
+    if found:
+        return "This update was the last to change that state."
+    return "No update has changed that state yet."
 
 
-def arm(timeline: Timeline, kind: int, size: float, state: int) -> Stop:
+def arm(timeline: Timeline, kind: int, size: float, state: int, pane: int = 0) -> Stop:
     """Return a stop that knows how things stand now."""
-    run, update = timeline.run, timeline.update
+    run, update = timeline.race.runs[pane], timeline.update_of(pane)
     Q, method = run.agent.Q, run.setup.method
     watch = new_watch(len(Q), Q.shape[1], float(size), state)
     watch.values[:] = [method.estimate(run.agent, state, a) for a in range(Q.shape[1])]
@@ -161,12 +190,12 @@ def arm(timeline: Timeline, kind: int, size: float, state: int) -> Stop:
     return Stop(kind, watch)
 
 
-def _is_optimal(timeline: Timeline) -> bool:
+def _is_optimal(timeline: Timeline, pane: int) -> bool:
     from tdtui.training.verdict import Verdict
 
-    run = timeline.run
+    run = timeline.race.runs[pane]
     verdict = Verdict(run.setup, run.agent, run.params)
-    watch, (outcomes, starts, _) = arm(timeline, stops.OPTIMAL, 0, 0).watch, run.sampler
+    watch, (outcomes, starts, _) = arm(timeline, stops.OPTIMAL, 0, 0, pane).watch, run.sampler
     if not stops.meets_only_best(watch, outcomes, starts):
         return False
     value, best = verdict.greedy_value, verdict.best_value

@@ -1,6 +1,7 @@
 """What a run is made of: a world, a method, and the settings that the user chose."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from tdtui.core.errors import BadInput, unknown
@@ -8,6 +9,7 @@ from tdtui.core.settings import SETTINGS, Settings, Values
 from tdtui.methods.method import Method, Task
 from tdtui.methods.registry import DEFAULT_METHOD, METHODS, parse_method
 from tdtui.training.history import Measure
+from tdtui.worlds.grid import with_slip
 from tdtui.worlds.world import World
 
 _FOR_EXPERIENCE = ("policy", "max-steps", "initial-q", "seed")
@@ -49,7 +51,7 @@ class Setup:
             used.add("epsilon")
         if "softmax" in policies:
             used.add("temperature")
-        if self.world.with_slip:
+        if self.world.grid:
             used.add("slip")
         if self.settings.lam == 0:
             used -= {"trace", "trace-cutoff"}
@@ -106,6 +108,10 @@ class Setup:
     def with_method(self, method: Method, values: Values | None = None) -> "Setup":
         return set_up(self.world, method, {**self.chosen, **(values or {})})
 
+    def with_edited_world(self, world: World) -> "Setup":
+        """Go on in the same world with other tiles, and with this set-up's slip."""
+        return set_up(with_slip(world, self.world.slip), self.method, self.chosen)
+
     def with_world(self, world: World) -> "Setup":
         """Move to another world. It brings its slip and step limit, and its method if need be."""
         kept = {name: value for name, value in self.chosen.items() if name not in _OF_THE_WORLD}
@@ -136,12 +142,20 @@ def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
     return setup
 
 
-def with_slip(world: World, slip: float) -> World:
-    """Return the world with another chance of slipping, and all else as it was."""
-    if slip == world.slip:
-        return world
-    if world.with_slip is None:
-        hint = "Gymnasium's cliff takes --env-arg is_slippery=true, and Taxi is_rainy=true"
-        raise BadInput(f"slip can be set on maps and lakes, not on {world.name}; {hint}")
-    rebuilt = world.with_slip(slip)
-    return replace(world, table=rebuilt.table, layout=rebuilt.layout, slip=slip)
+def titles_of(setups: Sequence[Setup], without: Sequence[str] = ()) -> list[str]:
+    """Name each set-up by its method, and by the settings in which it differs from another."""
+    varied = {
+        name
+        for name in SETTINGS.keys() - without
+        if len({setup.settings[name] for setup in setups if name in setup.in_use}) > 1
+    }
+
+    def title(setup: Setup) -> str:
+        differences = [
+            f"{SETTINGS[name].symbol} {setup.settings.show(name)}"
+            for name in setup.in_use
+            if name in varied
+        ]
+        return " ".join([setup.method.title, *differences]).replace("epsilon-", "ε-")
+
+    return list(map(title, setups))

@@ -18,7 +18,7 @@ from tdtui.worlds.table import Table
 from tdtui.worlds.world import World
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=10)
 def solution_for(table: Table, gamma: float | None, epsilon: float) -> Solution:
     """Return the best ε-greedy values. With no γ they are relative to the reward per step."""
     if gamma is None:
@@ -26,10 +26,10 @@ def solution_for(table: Table, gamma: float | None, epsilon: float) -> Solution:
     return optimal.solve(table, gamma, epsilon)
 
 
-_best_return = lru_cache(maxsize=2)(optimal.best_return)
+_best_return = lru_cache(maxsize=4)(optimal.best_return)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _goal_chance(world: World, max_steps: int) -> float | None:
     goals = world.layout.states[world.layout.ground == Ground.GOAL]
     arrives = np.isin(world.table.next, goals) & world.table.ends

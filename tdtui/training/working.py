@@ -55,7 +55,7 @@ def _the_step(update: Update, layout: Layout) -> Iterator[Text]:
 
 
 def _why(name: str, choice: Choice, layout: Layout) -> Iterator[Text]:
-    action, values, policy = choice
+    action, values, policy, _ = choice
     taken = layout.actions[action]
     said = f"{name} = {taken.glyph} ({taken.name}): {kind_of(choice)}"
     if policy:

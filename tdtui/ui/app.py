@@ -9,7 +9,7 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.theme import Theme
 
-from tdtui.training.setup import Setup
+from tdtui.experiments.study import Study
 from tdtui.ui.dashboard import Dashboard
 
 # The dialogs' colours: those of `palette`, as Textual wants them.
@@ -32,19 +32,19 @@ class TrainerApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
-    def __init__(self, setup: Setup, paused: bool = False, speed: float | None = None) -> None:
+    def __init__(self, study: Study, paused: bool = False, speed: float | None = None) -> None:
         super().__init__()
         self.register_theme(_THEME)
         self.theme = _THEME.name
         self.animation_level = "none"
-        self._start = setup, paused, speed
+        self._start = study, paused, speed
 
     def get_default_screen(self) -> Dashboard:
         self.dashboard = Dashboard(*self._start)
         return self.dashboard
 
 
-def run_app(setup: Setup, paused: bool, speed: float | None) -> int:
+def run_app(study: Study, paused: bool, speed: float | None) -> int:
     """Show the trainer until the user quits, and return the exit status."""
     # The trainer's thread needs the interpreter for a moment between chunks, and the screen needs
     # it while numba compiles. Python's usual 5 ms would make each wait long for the other.
@@ -52,6 +52,6 @@ def run_app(setup: Setup, paused: bool, speed: float | None) -> int:
     # glibc would keep the room of every large table that a thread has freed: 50 MB on a large map.
     with suppress(AttributeError, TypeError):
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
-    app = TrainerApp(setup, paused, speed)
+    app = TrainerApp(study, paused, speed)
     app.run()
     return app.return_code or 0

@@ -28,16 +28,17 @@ def arrange(layout: Layout, width: int, height: int, inspecting: bool = False) -
     if inspecting:
         _make_room_for_inspector(lower, min(len(layout.actions) + 2, height // 2 - 2))
     top = min(box.y for box in lower.values())
-    bars = {
-        "status": Box(0, 0, width, 1),
-        "rules": Box(0, 1, width, 1),
-        "footer": Box(0, height - 1, width, 1),
-    }
     area = Box(0, 2, width, top - 2)
     plans = (
         plan(layout, area) for plan in (_in_a_row, _with_a_side_column, _traces_below, _stacked)
     )
-    return bars | lower | max(filter(None, plans), key=lambda plan: _merit(layout, plan))
+    upper = max(filter(None, plans), key=lambda plan: _merit(layout, plan))
+    return bars_of(width, height) | lower | upper
+
+
+def bars_of(width: int, height: int) -> dict[str, Box]:
+    rows = {"status": 0, "rules": 1, "footer": height - 1}
+    return {name: Box(0, y, width, 1) for name, y in rows.items()}
 
 
 def _lower_panels(width: int, height: int) -> dict[str, Box]:

@@ -35,9 +35,9 @@ def shortened(text: str, width: int) -> str:
 
 
 class Canvas:
-    def __init__(self, width: int, height: int, bg: int = palette.BACKGROUND) -> None:
+    def __init__(self, width: int, height: int) -> None:
         self.cells = np.empty((max(0, height), max(0, width), 5), np.int32)
-        self.cells[:] = SPACE, palette.TEXT, bg, 0, 0
+        self.clear()
         self._actions: list[str | None] = [None]
 
     @property
@@ -54,6 +54,14 @@ class Canvas:
         window.cells = self.cells[y : y + max(0, height), x : x + max(0, width)]
         window._actions = self._actions
         return window
+
+    def copy(self) -> "Canvas":
+        twin = self.part(0, 0, self.width, self.height)
+        twin.cells = twin.cells.copy()
+        return twin
+
+    def clear(self) -> None:
+        self.cells[:] = SPACE, palette.TEXT, palette.BACKGROUND, 0, 0
 
     def centred(self, width: int, height: int) -> "Canvas":
         left, top = max(0, self.width - width) // 2, max(0, self.height - height) // 2
@@ -83,15 +91,15 @@ class Canvas:
     def write_centred(self, y: int, *spans: Span) -> None:
         self.write(max(0, self.width - width_of(spans)) // 2, y, *spans)
 
-    def box(self, title: str, action: str | None = None) -> "Canvas":
+    def box(self, title: str, action: str | None = None, colour: int = palette.BORDER) -> "Canvas":
         """Draw a titled border, and return the window inside it."""
         edge = self.width - 2
-        self.write(0, 0, Span(f"╭{'─' * edge}╮", palette.BORDER))
-        self.write(0, self.height - 1, Span(f"╰{'─' * edge}╯", palette.BORDER))
-        self.cells[1:-1, [0, -1], :BG] = ord("│"), palette.BORDER
-        self.write(
-            1, 0, Span(f" {shortened(title, edge - 2)} ", palette.ACCENT, None, True, action)
-        )
+        self.write(0, 0, Span(f"╭{'─' * edge}╮", colour))
+        self.write(0, self.height - 1, Span(f"╰{'─' * edge}╯", colour))
+        self.cells[1:-1, [0, -1], :BG] = ord("│"), colour
+        if title:
+            title = f" {shortened(title, edge - 2)} "
+            self.write(1, 0, Span(title, palette.ACCENT, None, True, action))
         return self.part(1, 1, edge, self.height - 2)
 
     def caption(self, *spans: Span) -> None:

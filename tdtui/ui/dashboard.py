@@ -7,15 +7,16 @@ from textual.binding import Binding, BindingType
 
 from tdtui.core.errors import BadInput, unknown
 from tdtui.core.settings import SETTINGS, Values
-from tdtui.methods.registry import METHODS, parse_method
-from tdtui.ui.debugging import Debugging
+from tdtui.experiments.study import new_study
+from tdtui.methods.registry import parse_method
+from tdtui.training.setup import Setup
+from tdtui.ui.comparing import METHOD_ENTRIES, Comparing
 from tdtui.ui.dialogs import Entry, Picker, Prompt
 from tdtui.ui.keys import KEYS, bindings
-from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.worlds.catalogue import built_in_worlds, load_world
 
 
-class Dashboard(Debugging):
+class Dashboard(Comparing):
     # With priority, a key is dealt with before the next is handed out. Over a slow line keys come
     # in bursts, and those meant for a dialog would otherwise be taken for commands.
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -43,7 +44,7 @@ class Dashboard(Debugging):
         self.say("")
 
     def action_restart(self) -> None:
-        self.trainer.restart(self.trainer.setup)
+        self.trainer.open(new_study(self.trainer.setups, shared=self.trainer.shared))
         self.say("Restarted. The same seed and settings give the same run.")
 
     def action_zoom(self) -> None:
@@ -57,7 +58,7 @@ class Dashboard(Debugging):
         self.paint()
 
     def action_select(self, direction: int) -> None:
-        names = self.trainer.setup.in_use
+        names = list(self.owners)
         self.selected = names[(names.index(self.selected) + direction) % len(names)]
         self.say(f"{SETTINGS[self.selected].help} [ ] nudge · enter type")
 
@@ -67,7 +68,7 @@ class Dashboard(Debugging):
         await self.action_type_setting()
 
     async def action_nudge(self, direction: int) -> None:
-        kind, value = SETTINGS[self.selected].kind, self.trainer.setup.settings[self.selected]
+        kind, value = SETTINGS[self.selected].kind, self._owner.settings[self.selected]
         try:
             await self._edit({self.selected: kind.nudge(value, direction)})
         except BadInput as error:
@@ -76,7 +77,7 @@ class Dashboard(Debugging):
     async def action_type_setting(self) -> None:
         setting = SETTINGS[self.selected]
         hint = f"{setting.help}\nType {setting.kind.describe()}."
-        value = self.trainer.setup.settings.show(setting.name)
+        value = self._owner.settings.show(setting.name)
         await self.app.push_screen(
             Prompt(
                 setting.name,
@@ -87,10 +88,10 @@ class Dashboard(Debugging):
         )
 
     async def action_pick_method(self) -> None:
-        entries = [Entry(name, method.summary, name) for name, method in METHODS.items()]
         hint = "Pick with ↓ ↑, or type. What has been learnt is kept."
+        title = f"Method of pane {self.trainer.focus + 1}" if self.racing else "Method"
         current = self.trainer.setup.method.name
-        await self.app.push_screen(Picker("Method", hint, self._swap_method, entries, current))
+        await self.app.push_screen(Picker(title, hint, self._swap_method, METHOD_ENTRIES, current))
 
     async def action_pick_world(self) -> None:
         entries = [Entry(name, summary, name) for name, summary in built_in_worlds().items()]
@@ -104,7 +105,7 @@ class Dashboard(Debugging):
             for key in KEYS
             if key.action not in ("palette", "")
         ]
-        for name in self.trainer.setup.in_use:
+        for name in self.owners:
             entries.append(Entry(name, SETTINGS[name].help, f"click_setting('{name}')"))
         chosen: list[str] = []
 
@@ -124,25 +125,36 @@ class Dashboard(Debugging):
     async def action_help(self) -> None:
         from tdtui.ui.help import Help
 
-        await self.app.push_screen(Help(self.trainer.setup))
+        await self.app.push_screen(Help(self.trainer.setup, self.notes))
+
+    @property
+    def _owner(self) -> Setup:
+        return self.trainer.setups[self.owners.get(self.selected, self.trainer.focus)]
 
     async def _edit(self, values: Values) -> None:
+        setups = self.trainer.setups
+        panes = [p for p in self.panes_to_change if values.keys() & setups[p].in_use]
         # In a thread, for a new chance of slipping rebuilds the world's table.
-        self.trainer.change(await asyncio.to_thread(self.trainer.setup.with_values, values))
+        changes = await asyncio.to_thread(lambda: {p: setups[p].with_values(values) for p in panes})
+        self.check(setups, changes)
+        self.trainer.change(changes)
         later = [name for name in values if SETTINGS[name].at_restart]
         self.say(f"A new {later[0]} takes effect at a restart: press r." if later else "")
 
     async def _swap_method(self, text: str) -> None:
-        method, values = parse_method(text)
-        old = self.trainer.setup
-        self.trainer.change(new := old.with_method(method, values))
+        old, pane = self.trainer.setup, self.trainer.focus
+        new = old.with_method(*parse_method(text))
+        self.check(self.trainer.setups, {pane: new})
+        self.trainer.change({pane: new})
         self.say(f"{new.describe_swap(old)} {new.warning or ''}".strip(), bool(new.warning))
 
     async def _swap_world(self, name: str) -> None:
-        world = await asyncio.to_thread(load_world, name)
-        self.heatmap = Heatmap()
-        old = self.trainer.setup
-        self.trainer.restart(new := old.with_world(world))
-        self.cursor, self.steering = None, False
-        swapped = f"{old.method.title} cannot run here, so {new.method.title} does."
-        self.say(new.warning or swapped * (new.method is not old.method), trouble=True)
+        world, olds = await asyncio.to_thread(load_world, name), self.trainer.setups
+        news = [old.with_world(world) for old in olds]
+        self.open(new_study(news))
+        told = [new.warning for new in news] + [
+            f"{old.method.title} cannot run here, so {new.method.title} does."
+            for old, new in zip(olds, news, strict=True)
+            if new.method is not old.method
+        ]
+        self.say(next(filter(None, told), ""), trouble=True)

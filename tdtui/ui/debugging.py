@@ -62,7 +62,7 @@ class Debugging(Display):
             if name not in CONDITIONS:
                 raise unknown("condition", name, CONDITIONS)
             kind, cursor = CONDITIONS[name].kind, self.cursor
-            searches.check_possible(self.trainer.setup, kind)
+            searches.check_any_possible(self.trainer.setups, kind)
             if kind == stops.UPDATE and not (
                 cursor is not None and self.frame.setup.world.table.reachable[cursor]
             ):
@@ -144,22 +144,27 @@ class Debugging(Display):
 
     async def _play(self) -> None:
         await self.trainer.settled()
-        frame = self.trainer.frame
-        steps, outcome = await asyncio.to_thread(_greedy_episode, frame, self._plays)
+        frames = self.trainer.frames
+        episodes = await asyncio.to_thread(_greedy_episodes, frames, self._plays)
         self.say("The greedy policy plays, and nothing is learnt.")
-        stride = 1 + len(steps) // (_PLAYED_STEPS_A_SECOND * _MOST_SECONDS_PLAYED)
-        for shown in [*range(0, len(steps), stride), len(steps)]:
-            if self.trainer.frame is not frame:
+        longest = max(len(steps) for steps, _ in episodes)
+        stride = 1 + longest // (_PLAYED_STEPS_A_SECOND * _MOST_SECONDS_PLAYED)
+        for shown in [*range(0, longest, stride), longest]:
+            if self.trainer.frames is not frames:
                 return
-            start = int(steps[0]["state"])
-            self.playback = replace(frame, state=start, trail=steps[:shown], update=None)
+            self.playback = [
+                replace(frame, state=int(steps[0]["state"]), trail=steps[:shown], update=None)
+                for frame, (steps, _) in zip(frames, episodes, strict=True)
+            ]
             self.paint()
             await asyncio.sleep(1 / _PLAYED_STEPS_A_SECOND)
-        if self.trainer.frame is frame:
-            self.say(outcome)
+        if self.trainer.frames is frames:
+            names = [f"Pane {pane + 1}" for pane in range(len(frames))]
+            names = names if len(frames) > 1 else ["The greedy policy"]
+            self.say(" ".join(f"{n} {how}" for n, (_, how) in zip(names, episodes, strict=True)))
 
 
-def _greedy_episode(frame: Frame, seed: int) -> tuple[Records, str]:
+def _greedy_episodes(frames: list[Frame], seed: int) -> list[tuple[Records, str]]:
     from tdtui.training.playback import play_greedily  # It imports SciPy.
 
-    return play_greedily(frame, seed)
+    return [play_greedily(frame, seed) for frame in frames]

@@ -1,7 +1,7 @@
 """The main screen as a picture: it turns the trainer's frames into panels, and shows messages."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,74 +9,101 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.timer import Timer
 
+from tdtui.core.settings import SETTINGS
+from tdtui.experiments.experiment import pane_mark
+from tdtui.experiments.study import Study
 from tdtui.training.frames import Frame
-from tdtui.training.setup import Setup
 from tdtui.ui import palette
 from tdtui.ui.arrangement import SMALLEST, Box, arrange
 from tdtui.ui.canvas import Canvas, Span
+from tdtui.ui.charts import badge
 from tdtui.ui.judge import Judge
 from tdtui.ui.panels import bars
 from tdtui.ui.panels.heatmap import Heatmap
-from tdtui.ui.panels.inspector import draw_inspector
+from tdtui.ui.panels.inspector import draw_inspector, draw_race_inspector
+from tdtui.ui.panels.notes import draw_notes, note_lines
+from tdtui.ui.panels.panes import Panes
 from tdtui.ui.panels.returns import draw_returns
+from tdtui.ui.panels.seeds import draw_seeds
 from tdtui.ui.panels.traces import draw_traces
 from tdtui.ui.panels.update import draw_update
 from tdtui.ui.panels.world import draw_world
 from tdtui.ui.picture import Picture
+from tdtui.ui.race_arrangement import arrange_race
+from tdtui.ui.results import ResultsPage
+from tdtui.ui.seeds import Seeds
 from tdtui.ui.trainer import Trainer
 from tdtui.ui.working import Working
 
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict
 
-_BARS = ("status", "rules", "settings", "footer")
+Painters = dict[str, Callable[[Canvas], None]]
+
 _FASTEST_FOLLOWABLE = 10
 _MESSAGE_SECONDS = 5
+_ROWS_BESIDE_NOTES = 32
 
 
 class Display(Screen[None]):
-    DEFAULT_CSS = "Display { layers: base above; overflow: hidden; } #message { layer: above; }"
+    DEFAULT_CSS = "Display { overflow: hidden; }"
 
-    def __init__(self, setup: Setup, paused: bool, speed: float | None) -> None:
+    def __init__(self, study: Study, paused: bool, speed: float | None) -> None:
         super().__init__()
-        self.trainer = Trainer(setup, paused, speed, self._on_frame, self.say)
-        self.judge = Judge(self._paint_soon)
+        self.trainer = Trainer(study, paused, speed, self.show_frames, self.say)
+        self.judge = Judge(self.paint_soon)
+        self.seeds = Seeds(study.design, self.paint_soon)
         self.heatmap = Heatmap()
-        self.selected = setup.in_use[0]
+        self.notes, self.notes_on_top = study.notes, True
+        self.selected = self.trainer.setup.in_use[0]
         """The setting that the keys change."""
+        self.all_panes = True
+        """Whether they change it in every pane, or in the trainer's focus alone."""
+        self.differences = False
         self.cursor: int | None = None
         """The state that is being inspected."""
         self.steering = False
-        self.playback: Frame | None = None
-        """Shown in place of the run while the greedy policy plays."""
-        self.message, self._trouble = setup.warning or "", True
+        self.playback: list[Frame] = []
+        """Shown in place of the runs while the greedy policy plays."""
+        warnings = (setup.warning for setup in self.trainer.setups)
+        self.message, self._trouble = next(filter(None, warnings), ""), True
         self._message_timer: Timer | None = None
-        self._painters: dict[str, Callable[[Canvas], None]] = {
-            "status": lambda c: bars.draw_status(c, self.trainer),
-            "rules": lambda c: bars.draw_rules(
-                c, self.trainer, self.judge.hint_for(self.frame), self.steering
-            ),
-            "world": lambda c: draw_world(c, self.frame),
-            "heatmap": lambda c: self.heatmap.draw(
-                c, self.frame, self._verdict, self._slow, self.cursor
-            ),
-            "traces": lambda c: draw_traces(c, self.frame),
-            "update": lambda c: draw_update(c, self.trainer.frame),
-            "inspector": lambda c: draw_inspector(c, self.frame, self._verdict, self.cursor or 0),
-            "returns": lambda c: draw_returns(c, self.frame, self._verdict),
-            "settings": lambda c: bars.draw_settings(c, self.trainer, self.selected),
-            "footer": lambda c: bars.draw_footer(c, self.trainer),
-        }
-        self._pictures = {name: Picture(name) for name in [*self._painters, "message"]}
+        self._picture, self._panels = Picture(), Canvas(0, 0)
+        self._boxes: dict[str, Box] = {}
+        self._panes: Panes | None = None
         self._paint_due = False
 
     @property
+    def frames(self) -> list[Frame]:
+        return self.playback or self.trainer.frames
+
+    @property
+    def focused_pane(self) -> int:
+        """The trainer's focus, unless that pane has yet to appear."""
+        return min(self.trainer.focus, len(self.frames) - 1)
+
+    @property
     def frame(self) -> Frame:
-        return self.playback or self.trainer.frame
+        return self.frames[self.focused_pane]
+
+    @property
+    def racing(self) -> bool:
+        return len(self.frames) > 1 or self.notes is not None or bool(self.seeds.design.sweep)
+
+    @property
+    def panes_to_change(self) -> Sequence[int]:
+        return range(len(self.trainer.setups)) if self.all_panes else [self.trainer.focus]
+
+    @property
+    def owners(self) -> dict[str, int]:
+        """The settings that can be changed, each with the pane whose value is shown."""
+        setups, panes = self.trainer.setups, [self.trainer.focus, *self.panes_to_change]
+        users = {name: [p for p in panes if name in setups[p].in_use] for name in SETTINGS}
+        return {name: using[0] for name, using in users.items() if using}
 
     def compose(self) -> ComposeResult:
         self.paint()
-        yield from self._pictures.values()
+        yield self._picture
 
     def on_mount(self) -> None:
         # The first frame goes out before the trainer's thread imports numba.
@@ -90,41 +117,116 @@ class Display(Screen[None]):
 
     def say(self, message: str, trouble: bool = False) -> None:
         """Answer a key at once: repaint the bars, with this message or with none."""
-        self.message, self._trouble = message, trouble
+        self.message, self._trouble, self.notes_on_top = message, trouble, False
         if self._message_timer:
             self._message_timer.stop()
         # A paused screen never changes by itself; there the next key clears the message.
         if message and not trouble and not self.trainer.paused:
             self._message_timer = self.set_timer(_MESSAGE_SECONDS, partial(self.say, ""))
-        self.paint(_BARS)
+        self._show(self._bars())
 
-    def paint(self, only: tuple[str, ...] | None = None) -> None:
-        self._paint_due &= only is not None
-        width, height = self.app.size
-        if self.selected not in self.trainer.setup.in_use:
-            self.selected = self.trainer.setup.in_use[0]
+    def show_frames(self) -> None:
+        self.playback = []
+        self.judge.consider(self.trainer.frames, urgent=not self.trainer.running)
+        if isinstance(self.app.screen, Working):
+            self.app.screen.show(self.trainer.frame)
+        self.paint_soon()
+
+    def paint(self) -> None:
+        self._paint_due, (width, height) = False, self.app.size
+        page = self.app.screen if isinstance(self.app.screen, ResultsPage) else None
+        self.seeds.consider(self.trainer.setups if self.racing or page else ())
+        if page:
+            page.show()
         if self.cursor is not None and self.cursor >= self.frame.setup.world.table.n_states:
             self.cursor = None
+        self._panels, self._boxes = Canvas(width, height), {}
         if width < SMALLEST[0] or height < SMALLEST[1]:
-            notice = Canvas(width, height)
             for y, line in enumerate(["tdtui needs", "{}×{}".format(*SMALLEST)], height // 2 - 1):
-                notice.write_centred(y, Span(line, palette.WARNING))
-            self._pictures["message"].show(notice)
+                self._panels.write_centred(y, Span(line, palette.WARNING))
+            self._picture.show(self._panels)
             return
-        boxes = arrange(self.frame.setup.world.layout, width, height, self.cursor is not None)
-        for name, painter in self._painters.items():
-            if only is None or name in only:
-                self._show(name, boxes.get(name), painter)
-        box = Box(0, 1, width, len(bars.message_lines(self.message, width)))
-        self._show("message", box, lambda c: bars.draw_message(c, self.message, self._trouble))
+        painters = self._arrange_race() if self.racing else self._arrange_one()
+        self._show(painters | self._bars())
+
+    def paint_soon(self) -> None:
+        """Paint once the trainer has started its next stretch, so that the two overlap."""
+        if not self._paint_due:
+            self._paint_due = True
+            self.call_later(self.paint)
+
+    def _arrange_one(self) -> Painters:
+        frame, verdict, cursor = self.frame, self._verdicts[0], self.cursor
+        self._boxes = arrange(frame.setup.world.layout, *self.app.size, cursor is not None)
+        self._panes = None
+        return {
+            "world": lambda c: draw_world(c, frame),
+            "heatmap": lambda c: self.heatmap.draw(c, frame, verdict, self._slow, cursor),
+            "traces": lambda c: draw_traces(c, frame),
+            "update": lambda c: draw_update(c, self.trainer.frame),
+            "inspector": lambda c: draw_inspector(c, frame, verdict, cursor or 0),
+            "returns": lambda c: draw_returns(c, frame, verdict),
+        }
+
+    def _arrange_race(self) -> Painters:
+        frames, verdicts, (width, height) = self.frames, self._verdicts, self.app.size
+        notes, cursor, focus = self.notes, self.cursor, self.focused_pane
+        rows = len(note_lines(notes, width)) + 2 if notes else 0
+        rows *= height - rows >= _ROWS_BESIDE_NOTES
+        self._boxes = arrange_race(frames[0].setup.world.layout, len(frames), width, height, rows)
+        reference = focus if self.differences and len(frames) > 1 else None
+        size = self._boxes["pane 0"][2:]
+        panes = self._panes = Panes(self.heatmap, frames, verdicts, size, self._slow, reference)
+        painters: Painters = {
+            f"pane {pane}": partial(
+                panes.draw, pane=pane, selected=pane == focus and not self.all_panes, cursor=cursor
+            )
+            for pane in range(len(frames))
+        }
+        if notes:
+            painters["notes"] = lambda c: draw_notes(c, notes, passing=False)
+        if cursor is None:
+            return painters | {"seeds": lambda c: draw_seeds(c, self.seeds, self.trainer.shared)}
+        return painters | {"seeds": lambda c: draw_race_inspector(c, frames, verdicts, cursor)}
+
+    def _bars(self) -> Painters:
+        trainer, owners = self.trainer, self.owners
+        if self.selected not in owners:
+            self.selected = next(iter(owners))
+        everywhere = Span(" all ", palette.INK, palette.MUTED, True, "digit(1)")
+        scope = everywhere if self.all_panes else badge(pane_mark(trainer.focus), "digit(0)")
+        scopes = [scope] * (len(trainer.setups) > 1)
+        return {
+            "status": lambda c: bars.draw_status(
+                c, trainer, self._panes.key if self._panes else None
+            ),
+            "rules": lambda c: bars.draw_rules(c, trainer, self._hint, self.steering),
+            "settings": lambda c: bars.draw_settings(c, trainer, owners, self.selected, scopes),
+            "footer": lambda c: bars.draw_footer(c, trainer, len(trainer.setups) > 1),
+        }
+
+    def _show(self, painters: Painters) -> None:
+        if not self._boxes:
+            return
+        for name, painter in painters.items():
+            if name in self._boxes:
+                part = self._panels.part(*self._boxes[name])
+                part.clear()
+                painter(part)
+        whole, top = self._panels.copy(), len(bars.message_lines(self.message, self._panels.width))
+        bars.draw_message(whole.part(0, 1, whole.width, top), self.message, self._trouble)
+        if self.notes and self.notes_on_top and "notes" not in self._boxes:
+            rows = min(len(note_lines(self.notes, whole.width)) + 2, whole.height - 2 - top)
+            draw_notes(whole.part(0, 1 + top, whole.width, rows), self.notes, passing=True)
+        self._picture.show(whole)
 
     async def _work(self) -> None:
         await self.trainer.prepare()
-        await asyncio.gather(self.trainer.work(), self._judge())
+        await asyncio.gather(self.trainer.work(), self._work_on_the_side())
 
-    async def _judge(self) -> None:
+    async def _work_on_the_side(self) -> None:
         await self.trainer.settled()  # Learning starts before SciPy is imported.
-        await self.judge.work()
+        await asyncio.gather(self.judge.work(), self.seeds.work())
 
     @property
     def _slow(self) -> bool:
@@ -134,25 +236,12 @@ class Display(Screen[None]):
         )
 
     @property
-    def _verdict(self) -> "Verdict | None":
-        return self.judge.verdict_for(self.frame.setup)
+    def _verdicts(self) -> list["Verdict | None"]:
+        return [self.judge.verdict_for(*pane) for pane in enumerate(self.frames)]
 
-    def _on_frame(self) -> None:
-        self.playback = None
-        self.judge.consider(self.trainer.frame, urgent=not self.trainer.running)
-        if isinstance(self.app.screen, Working):
-            self.app.screen.show(self.trainer.frame)
-        self._paint_soon()
-
-    def _paint_soon(self) -> None:
-        """Paint once the trainer has started its next stretch, so that the two overlap."""
-        if not self._paint_due:
-            self._paint_due = True
-            self.call_later(self.paint)
-
-    def _show(self, name: str, box: Box | None, painter: Callable[[Canvas], None]) -> None:
-        x, y, width, height = box or Box(0, 0, 0, 0)
-        canvas = Canvas(width, height)
-        if box:
-            painter(canvas)
-        self._pictures[name].show(canvas, x, y)
+    @property
+    def _hint(self) -> str | None:
+        if self.trainer.shared:
+            return "Yoked: all learn from pane 1's steps."
+        hint = self.judge.hint_for(self.focused_pane, self.frame)
+        return f"{self.focused_pane + 1}: {hint}" if hint and len(self.frames) > 1 else hint

@@ -10,9 +10,10 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from tdtui.core.settings import SETTINGS
+from tdtui.experiments.lessons import Notes
 from tdtui.training.setup import Setup
 from tdtui.ui.dialogs import Dialog
-from tdtui.ui.keys import KEYS
+from tdtui.ui.keys import GROUPS
 
 _PANELS = {
     "World": "@ is the agent, and arrows are its latest moves. An orange one was a slip: the agent "
@@ -35,6 +36,11 @@ _PANELS = {
     "Return": "The sum of an episode's rewards, smoothed, over the whole run. Beside it is the "
     "exact value of the greedy policy and the best possible. The dotted line is the most that an "
     "agent which explores this much can expect. Pink marks an edit.",
+    "Panes": "Runs from one seed, in lock step and on one colour scale. Below each are its own "
+    "count of episodes, the exact value of its greedy policy, and its recent return.",
+    "Seeds": "Each pane's present settings, run afresh from many seeds. A line is their mean and "
+    "its shading the 95% interval, often thinner than the line. ≈ best is within the noise. A "
+    "looping run ended with a greedy policy that never finishes; no run is left out of a mean.",
 }
 
 
@@ -46,21 +52,24 @@ class Help(Dialog):
     Help .section { margin-bottom: 1; }
     """
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, notes: Notes | None) -> None:
         super().__init__()
-        self._setup = setup
+        self._setup, self._notes = setup, notes
 
     def compose(self) -> ComposeResult:
         method = self._setup.method
         settings = [SETTINGS[name] for name in self._setup.in_use]
         sections = {
-            "Keys": [(key.shown, key.help) for key in KEYS],
+            **{group: [(key.shown, key.help) for key in keys] for group, keys in GROUPS.items()},
             "Reading the screen": list(_PANELS.items()),
             "This method": [(method.title, f"{method.summary} ({method.source}).")],
             "Its settings": [(setting.symbol, setting.help) for setting in settings],
         }
         with VerticalScroll(classes="box") as box:
             box.border_title, box.border_subtitle = "Help", "↓ ↑ scroll · esc close"
+            if self._notes:
+                yield Static(self._notes.title, classes="heading", markup=False)
+                yield Static("\n\n".join(self._notes.paragraphs), classes="section", markup=False)
             for heading, rows in sections.items():
                 yield Static(heading, classes="heading")
                 yield Static(_two_columns(rows), classes="section")

@@ -3,11 +3,12 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from itertools import starmap
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tdtui.training.diagnosis import why_not_learning
 from tdtui.training.frames import Frame
@@ -16,7 +17,14 @@ from tdtui.training.setup import Setup
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict
 
-Finding = tuple["Verdict", str | None]
+
+class Finding(NamedTuple):
+    verdict: "Verdict"
+    step: int
+    hint: str | None
+
+
+Case = tuple[Sequence[Frame], Future[list[Finding]]]
 
 _LEAST_REST = 0.25
 _MOST_REST = 3.0
@@ -27,30 +35,28 @@ _PART_OF_THE_QUESTION = ("gamma", "epsilon", "policy", "target", "max-steps")
 class Judge:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self._on_change = on_change
-        self._verdict: Verdict | None = None
-        self._hint: tuple[int, str | None] = 0, None
-        self._cases: SimpleQueue[tuple[Frame, Future[Finding]] | None] = SimpleQueue()
-        self._frame: Frame | None = None
+        self._findings: list[Finding] = []
+        self._cases: SimpleQueue[Case | None] = SimpleQueue()
+        self._frames: Sequence[Frame] = ()
         self._waiting, self._urgent, self._idle = (asyncio.Event() for _ in range(3))
 
-    def verdict_for(self, setup: Setup) -> "Verdict | None":
+    def verdict_for(self, pane: int, frame: Frame) -> "Verdict | None":
         """Return the latest verdict, unless an edit has since changed what is to be solved."""
-        return (
-            self._verdict if self._verdict and _same_question(self._verdict.setup, setup) else None
-        )
+        verdict = self._findings[pane].verdict if pane < len(self._findings) else None
+        return verdict if verdict and _same_question(verdict.setup, frame.setup) else None
 
-    def hint_for(self, frame: Frame) -> str | None:
-        """Return why the run is not learning, if that was found out of about this moment."""
-        fresh = self.verdict_for(frame.setup) and self._hint[0] <= frame.step
-        return self._hint[1] if fresh else None
+    def hint_for(self, pane: int, frame: Frame) -> str | None:
+        """Return why a run is not learning, if that was found out of about this moment."""
+        fresh = self.verdict_for(pane, frame) and self._findings[pane].step <= frame.step
+        return self._findings[pane].hint if fresh else None
 
-    def consider(self, frame: Frame, urgent: bool) -> None:
-        """Judge this frame, unless a later one comes first."""
-        if frame is not self._frame:
-            self._frame = frame
+    def consider(self, frames: Sequence[Frame], urgent: bool) -> None:
+        """Judge these frames, unless later ones come first."""
+        if frames is not self._frames:
+            self._frames = frames
             self._idle.clear()
             self._waiting.set()
-        if urgent or not self.verdict_for(frame.setup):
+        if urgent or not all(starmap(self.verdict_for, enumerate(frames))):
             self._urgent.set()
 
     async def settled(self) -> None:
@@ -69,14 +75,11 @@ class Judge:
         while await self._waiting.wait():
             self._waiting.clear()
             self._urgent.clear()
-            assert self._frame is not None
             began = time.monotonic()
-            frame = self._frame
-            future: Future[Finding] = Future()
+            future: Future[list[Finding]] = Future()
             future.set_running_or_notify_cancel()
-            self._cases.put((frame, future))
-            self._verdict, hint = await asyncio.wrap_future(future)
-            self._hint = frame.step, hint
+            self._cases.put((self._frames, future))
+            self._findings = await asyncio.wrap_future(future)
             self._on_change()
             if not self._waiting.is_set():
                 self._idle.set()
@@ -85,16 +88,20 @@ class Judge:
                 await asyncio.wait_for(self._urgent.wait(), rest)
 
 
-def _serve(cases: "SimpleQueue[tuple[Frame, Future[Finding]] | None]") -> None:
+def _serve(cases: "SimpleQueue[Case | None]") -> None:
     while case := cases.get():
-        frame, future = case
+        frames, future = case
         try:
-            from tdtui.training.verdict import Verdict  # SciPy takes 0.2 s to import.
-
-            verdict = Verdict(frame.setup, frame.agent, frame.params).in_full()
-            future.set_result((verdict, why_not_learning(verdict, frame.step, frame.rewarded)))
+            future.set_result(list(map(_finding, frames)))
         except Exception as error:
             future.set_exception(error)
+
+
+def _finding(frame: Frame) -> Finding:
+    from tdtui.training.verdict import Verdict  # SciPy takes 0.2 s to import.
+
+    verdict = Verdict(frame.setup, frame.agent, frame.params).in_full()
+    return Finding(verdict, frame.step, why_not_learning(verdict, frame.step, frame.rewarded))
 
 
 def _same_question(setup: Setup, other: Setup) -> bool:

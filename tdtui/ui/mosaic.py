@@ -24,7 +24,7 @@ _TIE, _BLANK = ord("+"), ord("·")
 
 
 def draw_pixels(
-    canvas: Canvas, heat: Heat, layout: Layout, scale: Scale, cursor: int | None
+    canvas: Canvas, heat: Heat, layout: Layout, scale: Scale, cursor: int | None, agent: int | None
 ) -> int:
     """Paint the whole map with half a character to a cell, or to a block. Return its side."""
     factor = shrink_factor(layout.shape, canvas)
@@ -32,10 +32,11 @@ def draw_pixels(
     values = shrunk(np.where(known, heat.values[layout.states, 0], -np.inf), factor)
     ground = -shrunk(-layout.ground, factor)  # A block is a wall only if all of it is.
     empty = np.where(ground >= Ground.GOAL, _GROUND[ground], palette.UNTRIED)
-    colours = np.where(values > -np.inf, palette.HEAT[scale.levels(values)], empty)
-    if cursor is not None:
-        row, column = layout.cell(cursor)
-        colours[row // factor, column // factor] = palette.BRIGHT
+    colours = np.where(values > -np.inf, scale.fills[scale.levels(values)], empty)
+    for state, colour in ((agent, palette.AGENT), (cursor, palette.BRIGHT)):
+        if state is not None:
+            row, column = layout.cell(state)
+            colours[row // factor, column // factor] = colour
     canvas = canvas.centred(colours.shape[1], (len(colours) + 1) // 2)
     paint_pixels(canvas, colours)
     canvas.mark_states(layout.states[:: 2 * factor, ::factor], 1, 1)
@@ -57,11 +58,11 @@ class Mosaic:
         self._best = acts & heat.best[self._states]
         levels = scale.levels(self._values)
         unlit = np.where(acts, palette.BACKGROUND, _GROUND[self._ground][..., None])
-        lit = np.where(self._known, palette.HEAT[levels], palette.UNTRIED)
+        lit = np.where(self._known, scale.fills[levels], palette.UNTRIED)
         self._fill = np.where(self._shown, lit, unlit)
-        self._ink = np.where(self._known, palette.ON_HEAT[levels], palette.MUTED)
+        self._ink = np.where(self._known, scale.inks[levels], palette.MUTED)
 
-    def draw(self, canvas: Canvas, marks: Marks, cursor: int | None) -> None:
+    def draw(self, canvas: Canvas, marks: Marks, cursor: int | None, agent: int | None) -> None:
         (rows, columns), (left, top) = self._states.shape, margins(self._layout)
         gap = self._shape.detail > Detail.ARROW
         canvas = canvas.centred(
@@ -86,6 +87,10 @@ class Mosaic:
 
         for row, column in np.argwhere(self._states == cursor).tolist():
             self._draw_cursor(canvas, row, column)
+        for row, column in np.argwhere(self._states == agent).tolist():
+            _, width, height = self._shape
+            x, y = column * width + (width == 2), row * height + (height > 3 and height % 2)
+            canvas.write(x, y, Span("@", palette.INK, palette.AGENT, True))
 
     def _draw_cursor(self, canvas: Canvas, row: int, column: int) -> None:
         """Mark a cell's corners or, if it is too small for that, light it up."""

@@ -29,5 +29,20 @@ TRAIL = (231, 195, 153, 117, 110, 74, 67, 60)
 # From violet to yellow, ever lighter: the order can be read with no sense of hue at all.
 HEAT = np.array([53, 54, 55, 61, 31, 36, 37, 43, 78, 114, 149, 185, 190, 227])
 ON_HEAT = np.where(np.arange(len(HEAT)) < 5, BRIGHT, INK)
+# Blue is less and red is more, through a grey that stands for no difference.
+SIGNED = np.array([123, 45, 39, 32, 25, 237, 88, 124, 160, 202, 216])
+ON_SIGNED = np.where(abs(np.arange(len(SIGNED)) - 5.5) < 3, BRIGHT, INK)
 
 ROLES = {"plain": TEXT, "read": READ, "written": WRITTEN, "heading": ACCENT, "aside": MUTED}
+
+SERIES = (81, 209, 150, 177, 222, 204, 79, 252)
+"""Those of the panes and their curves."""
+_BANDS = (24, 94, 22, 54, 58, 52, 23, 238)
+
+
+def series(line: int) -> int:
+    return SERIES[line % len(SERIES)]
+
+
+def band(line: int) -> int:
+    return _BANDS[line % len(_BANDS)]

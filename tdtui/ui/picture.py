@@ -6,6 +6,7 @@ import numpy as np
 from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 from textual import events
 from textual.filter import ANSIToTruecolor, LineFilter
 from textual.geometry import Region
@@ -13,27 +14,23 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tdtui.ui.canvas import Canvas
+from tdtui.ui.palette import BACKGROUND, RAISED
 
 
 class Picture(Widget):
     ALLOW_SELECT = False
-    DEFAULT_CSS = "Picture { position: absolute; width: 0; height: 0; }"
+    DEFAULT_CSS = "Picture { width: 100%; height: 100%; }"
 
-    def __init__(self, id: str) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.canvas = Canvas(0, 0)
         self.auto_links = False
-        self._place = 0, 0
         self._strips: dict[int, Strip] = {}
 
-    def show(self, canvas: Canvas, x: int = 0, y: int = 0) -> None:
-        """Show a canvas with its top left corner at this place on the screen."""
+    def show(self, canvas: Canvas) -> None:
         old, self.canvas = self.canvas, canvas
-        if old.cells.shape != canvas.cells.shape or (x, y) != self._place:
-            self._place = x, y
+        if old.cells.shape != canvas.cells.shape:
             self._strips.clear()
-            self.styles.offset = x, y
-            self.styles.width, self.styles.height = canvas.width, canvas.height
             self.refresh()
             return
         changed = (old.cells != canvas.cells)[..., :-1].any(axis=2)
@@ -65,6 +62,16 @@ class Picture(Widget):
     def _filters(self) -> list[LineFilter]:
         # Palette numbers go out as they are, at half the bytes of red, green and blue.
         return [f for f in self.get_line_filters() if not isinstance(f, ANSIToTruecolor)]
+
+
+def as_rich_text(canvas: Canvas) -> Text:
+    """Return a canvas for a dialog, whose own background shows through."""
+    text = Text(no_wrap=True)
+    for y in range(canvas.height):
+        for words, fg, bg, bold in canvas.runs(y):
+            text.append(words, _style(fg, RAISED if bg == BACKGROUND else bg, bold))
+        text.append("\n" * (y < canvas.height - 1))
+    return text
 
 
 @cache

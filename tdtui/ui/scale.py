@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdtui.core.types import Floats, Ints
-from tdtui.ui.palette import HEAT
+from tdtui.ui.palette import HEAT, ON_HEAT, ON_SIGNED, SIGNED
 
 _MOST_SAMPLED = 4096
 _OUTLIER_DISTANCE = 3.0
@@ -18,6 +18,16 @@ class Scale(NamedTuple):
     low: float = 0.0
     high: float = 1.0
     logarithmic: bool = False
+    signed: bool = False
+
+    @property
+    def fills(self) -> Ints:
+        """The colour of each level."""
+        return SIGNED if self.signed else HEAT
+
+    @property
+    def inks(self) -> Ints:
+        return ON_SIGNED if self.signed else ON_HEAT
 
     def positions(self, values: Floats) -> Floats:
         """Return where values stand on the scale, from 0 to 1. Those beyond it take its ends."""
@@ -27,7 +37,8 @@ class Scale(NamedTuple):
         return (values - low) / (high - low)
 
     def levels(self, values: Floats) -> Ints:
-        return (self.positions(values) * len(HEAT)).astype(np.int64).clip(0, len(HEAT) - 1)
+        count = len(self.fills)
+        return (self.positions(values) * count).astype(np.int64).clip(0, count - 1)
 
 
 def usual_range(values: Floats) -> tuple[float, float]:
@@ -56,6 +67,14 @@ def scale_for(values: Floats, previous: Scale | None = None) -> Scale:
         if high - low <= 1e-9 * abs(high) + 1e-300:
             low, high = (min(low, 0), max(high, 0)) if abs(high) > 1e-300 else (0, 1)
         fresh = Scale(_rounded(low, high - low, math.floor), _rounded(high, high - low, math.ceil))
+    return previous if previous and _close(previous, fresh) else fresh
+
+
+def scale_of_differences(values: Floats, previous: Scale | None = None) -> Scale:
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    most = usual_range(sizes)[1] if sizes.size else 1.0
+    most = _rounded(max(most, 1e-300), max(most, 1e-300), math.ceil)
+    fresh = Scale(-most, most, signed=True)
     return previous if previous and _close(previous, fresh) else fresh
 
 

@@ -7,17 +7,21 @@ import asyncio
 import gc
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from tdtui.core.errors import BadInput
+from tdtui.core.kernels import ON_COMPILE
+from tdtui.experiments.study import Study
 from tdtui.training import searches
 from tdtui.training.diagnosis import why_it_stopped
 from tdtui.training.frames import Frame
-from tdtui.training.plan import NEVER
+from tdtui.training.plan import CAUGHT, NEVER
+from tdtui.training.recasting import recast
 from tdtui.training.searches import Search
 from tdtui.training.setup import Setup
 from tdtui.training.timeline import Timeline
@@ -31,33 +35,47 @@ _LONGEST_FRAME = 0.5
 class Trainer:
     def __init__(
         self,
-        setup: Setup,
+        study: Study,
         paused: bool,
         speed: float | None,
         on_change: Callable[[], None],
         on_news: Callable[[str, bool], None],
     ) -> None:
         """`on_news` gets a message, and whether it is trouble."""
-        self.setup = setup
-        """The latest set-up asked for. The run's own follows within a few milliseconds."""
+        self._timeline = study.timeline
+        self._held: int | None = None
+        self.frames = self._frames_now()
+        """One for each pane."""
+        self.setups = [frame.setup for frame in self.frames]
+        """The latest asked for, as is `shared`. The runs' own follow within a few milliseconds."""
+        self.shared = study.timeline.race.shared
+        self.focus = study.timeline.focus
         self.paused = paused
         self.pace = Pace(speed)
-        self.pace.start_over(setup.world.table.offered.size)
+        self.pace.start_over(self.setup.world.table.offered.size)
         self.compiling = False
         self.progress: float | None = None
         """How far a long seek has come."""
         self.measured_speed = 0.0
-        self._timeline = Timeline(setup, self._announce_compiling)
-        self.frame: Frame = self._timeline.frame()
         self._on_change, self._on_news = on_change, on_news
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(
+            1, initializer=ON_COMPILE.set, initargs=(self._announce_compiling,)
+        )
         self._orders: deque[Callable[[], None]] = deque()
         self._search: Search | None = None
         self._calling_off = False
-        self._held: int | None = None
-        self._news = ""
+        self._news, self._stuck = "", False
         self._woken, self._idle = asyncio.Event(), asyncio.Event()
         self._last_tick, self._owed = time.monotonic(), 1.0
+        self._go_to_opening(study)
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[min(self.focus, len(self.frames) - 1)]
+
+    @property
+    def setup(self) -> Setup:
+        return self.setups[self.focus]
 
     @property
     def running(self) -> bool:
@@ -79,16 +97,16 @@ class Trainer:
 
     def step(self) -> None:
         self.paused = True
-        self._order(lambda: self._timeline.advance(1))
+        self._order(lambda: self._advance(1))
 
-    def search(self, begin: Callable[[Timeline], Search]) -> None:
+    def search(self, begin: Callable[[Timeline], Search], pause: bool = True) -> None:
         """Go to some step. If that takes more than a frame, any later order calls it off."""
 
         def start() -> None:
             self._search, self._calling_off = begin(self._timeline), bool(self._orders)
             self._go_on_searching()
 
-        self.paused = True
+        self.paused |= pause
         self._order(start)
 
     def finish_episode(self) -> None:
@@ -109,31 +127,69 @@ class Trainer:
                 return
             if held is not None:
                 ends = run.foresee(held)["truncated"]
-                timeline.steer(held, action)
+                timeline.steer(held, action, timeline.focus)
                 if ends:
                     return
             if run.setup.method.looks_ahead and not run.foresee(action)["terminated"]:
                 self._held = action
             else:
-                timeline.steer(action, action)
+                timeline.steer(action, action, timeline.focus)
 
-        self.paused = True
+        self.paused, self.focus = True, 0 if self.shared else self.focus
         self._order(take, keep_held=True)
 
-    def change(self, setup: Setup) -> None:
-        """Go on learning with other settings or another method."""
-        self.setup = setup
-        self._order(lambda: self._timeline.change(setup))
+    def change(self, setups: Mapping[int, Setup]) -> None:
+        """Go on learning with other settings or another method in these panes."""
 
-    def restart(self, setup: Setup) -> None:
-        """Begin a new run."""
+        def edit() -> None:
+            for pane, setup in setups.items():
+                if pane < len(self._timeline.race.runs):  # Its joining may have been called off.
+                    self._timeline.change(setup, pane)
+
+        self.setups = [setups.get(pane, setup) for pane, setup in enumerate(self.setups)]
+        self._order(edit)
+
+    def open(self, study: Study) -> None:
+        """Leave the present runs for others."""
 
         def begin() -> None:
-            self._timeline = Timeline(setup, self._announce_compiling)
+            self._timeline = study.timeline
 
-        self.setup = setup
-        self.pace.start_over(setup.world.table.offered.size)
+        race = study.timeline.race
+        self.setups, self.shared = [run.setup for run in race.runs], race.shared
+        self.focus = min(self.focus, len(self.setups) - 1)
+        self.pace.start_over(self.setup.world.table.offered.size)
         self._order(begin)
+        self._go_to_opening(study)
+
+    def keep_panes(self, panes: Sequence[int]) -> None:
+        """Close panes, or fork one by naming it twice."""
+        if self.shared and panes[0] != 0:  # The others' past was the first one's doing.
+            self.recast(panes, True)
+            return
+
+        def keep() -> None:
+            self._timeline.keep_panes(
+                [p for p in panes if p < len(self._timeline.race.runs)] or [0]
+            )
+
+        self._expect(panes, self.shared)
+        self._order(keep)
+
+    def recast(self, panes: Sequence[int], shared: bool, newcomer: Setup | None = None) -> None:
+        """Replay the past up to this step with other panes, or with experience shared or not."""
+
+        def replay(old: Timeline) -> Search:
+            try:
+                new = recast(old, [p for p in panes if p < len(old.race.runs)], shared, newcomer)
+            except BadInput as error:
+                return f"Earlier in this run, {error}. Restart first."
+            yield from new.retrace(old.race.step)
+            self._timeline = new
+            return ""
+
+        self._expect(panes, shared, *filter(None, [newcomer]))
+        self.search(replay, pause=False)
 
     async def settled(self) -> None:
         """Wait until every order has been carried out and its frame is in."""
@@ -145,7 +201,7 @@ class Trainer:
         # numba makes a great many objects that last, and collecting among them stalls the keys.
         gc.disable()
         try:
-            await self._carry_out(self._timeline.run.prepare)
+            await self._carry_out(self._timeline.race.prepare)
         finally:
             gc.freeze()
             gc.enable()
@@ -172,12 +228,10 @@ class Trainer:
         steps, self._owed = (NEVER, 0.0) if speed == FLAT_OUT else divmod(self._owed, 1)
         if steps:
             # A frame copies and paints the whole table, so a large one gets fewer of them.
-            first, size = self.frame.step, self.frame.agent.Q.size
+            first, size = self.frame.step, self.frame.agent.Q.size * len(self.frames)
             over = _frame_timer(min(max(FRAME_SECONDS, size * _SECONDS_A_PAIR), _LONGEST_FRAME))
             await self._carry_out(
-                lambda: self._timeline.advance(
-                    int(steps), enough=lambda: over() or self._woken.is_set()
-                )
+                lambda: self._advance(int(steps), lambda: over() or self._woken.is_set())
             )
             rate = (self.frame.step - first) / max(time.monotonic() - now, 1e-6)
             self.measured_speed += 0.3 * (rate - self.measured_speed)
@@ -198,39 +252,66 @@ class Trainer:
             self._search, self.progress, self._news = None, None, end.value
 
     async def _carry_out(self, order: Callable[[], object]) -> None:
-        def act() -> Frame:
+        def act() -> list[Frame]:
             order()
             # In the middle of a seek the run is at some step that nobody asked to see.
-            return self.frame if self.progress is not None else self._frame()
+            return self.frames if self.progress is not None else self._frames_now()
 
-        before, self.frame = self.frame, await self._event_loop.run_in_executor(self._thread, act)
-        run, self.compiling = self._timeline.run, False
-        if not self._orders:
-            self.setup = self.frame.setup
-        if (run.diverged or run.settled) and self.frame.step > before.step and self.frame.update:
-            self.paused = True
-            self._on_news(why_it_stopped(run), run.diverged)
+        before = self.frame.step
+        self.frames = await self._event_loop.run_in_executor(self._thread, act)
+        race, self.compiling = self._timeline.race, False
+        if not self._orders and self._search is None:
+            self.setups, self.shared = [frame.setup for frame in self.frames], race.shared
+            self.focus = min(self.focus, len(self.setups) - 1)
+        if race.halt and race.halt.status != CAUGHT and self.frame.step > before:
+            self._halt_for(race.halt.pane)
+        elif self._stuck:
+            self._halt_for(0)
         elif self._news:
             self._on_news(self._news, False)
-        self._news = ""
+        self._news, self._stuck = "", False
         self._on_change()
 
-    def _frame(self) -> Frame:
-        frame = self._timeline.frame()
-        if self._held is None:
-            return frame
-        return replace(frame, trail=np.append(frame.trail, self._timeline.run.foresee(self._held)))
+    def _advance(self, steps: int, enough: Callable[[], bool] = lambda: False) -> None:
+        self._stuck = not self._timeline.race.moving
+        if not self._stuck:
+            self._timeline.advance(steps, enough=enough)
+
+    def _halt_for(self, pane: int) -> None:
+        runs, self.paused = self._timeline.race.runs, True
+        where = f"Pane {pane + 1}: " * (len(runs) > 1)
+        self._on_news(where + why_it_stopped(runs[pane]), runs[pane].diverged)
+
+    def _frames_now(self) -> list[Frame]:
+        timeline = self._timeline
+        frames = [timeline.frame(pane) for pane in range(len(timeline.race.runs))]
+        if self._held is not None:
+            trail = np.append(frames[timeline.focus].trail, timeline.run.foresee(self._held))
+            frames[timeline.focus] = replace(frames[timeline.focus], trail=trail)
+        return frames
+
+    def _expect(self, panes: Sequence[int], shared: bool, *newcomers: Setup) -> None:
+        self.setups = [*(self.setups[pane] for pane in panes), *newcomers]
+        self.shared = shared and len(self.setups) > 1
+        self.focus = min(self.focus, len(self.setups) - 1)
+
+    def _go_to_opening(self, study: Study) -> None:
+        if study.opening_step:
+            self.search(lambda timeline: searches.go_to_step(timeline, study.opening_step), False)
 
     def _announce_compiling(self) -> None:
         self.compiling = True
         self._event_loop.call_soon_threadsafe(self._on_change)
 
     def _order(self, order: Callable[[], None], keep_held: bool = False) -> None:
+        focus = self.focus
+
         def afresh() -> None:
             if self._search is not None:
                 self._search.close()
             self._search = self.progress = None
             self._held = self._held if keep_held else None
+            self._timeline.focus = min(focus, len(self._timeline.race.runs) - 1)
             order()
 
         self._calling_off = True

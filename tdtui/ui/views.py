@@ -93,5 +93,16 @@ def _against_the_truth(
     return Heat(title, np.where(wrong, loss[:, None], 0), wrong, greedy, "grey is right")
 
 
+def difference(heat: Heat, other: Heat, title: str) -> Heat:
+    """Return one less the other. Arrows stay only where the two would not act alike."""
+    if heat.values.shape != other.values.shape:
+        heat, other = heat.by_state(), other.by_state()
+    offered = (heat.values != UNAVAILABLE) & (other.values != UNAVAILABLE)
+    values = np.full_like(heat.values, UNAVAILABLE)
+    np.subtract(heat.values, other.values, out=values, where=offered)
+    best = heat.best & ~row_any(heat.best & other.best)
+    return Heat(title, values, heat.known | other.known, best)
+
+
 def _varies(Q: Floats) -> Flags:
     return row_any(np.isfinite(Q) & ~greedy_actions(Q))

@@ -10,6 +10,7 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from tdtui.training.frames import Frame
+from tdtui.training.race import MOST_PANES
 from tdtui.training.working import working
 from tdtui.ui import palette
 from tdtui.ui.dialogs import Dialog
@@ -26,6 +27,7 @@ class Working(Dialog):
             for key in KEYS
             if key.action in _STEPPING
         ),
+        *(Binding(str(n + 1), f"pass_on('select_pane({n})')") for n in range(MOST_PANES)),
     ]
     DEFAULT_CSS = (
         "Working > VerticalScroll.box { width: 100; height: 100%; scrollbar-size-vertical: 1; }"

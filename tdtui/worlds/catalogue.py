@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tdtui.core.errors import BadInput, printable, quote, unknown
+from tdtui.core.files import existing_file
 
 if TYPE_CHECKING:
     from tdtui.worlds.world import World
@@ -51,7 +52,7 @@ def load_world(name: str, env_args: Mapping[str, Any] | None = None) -> "World":
     env_args = env_args or {}
     if entry := _FROM_GYMNASIUM.get(name.lower()):
         return _load_gymnasium(name.lower(), entry.env_id, {**entry.env_args, **env_args})
-    path = _built_in_maps().get(name.lower()) or _existing_file(name)
+    path = _built_in_maps().get(name.lower()) or existing_file(name)
     if path is None and name.lower() != _QUEUE:
         return _load_gymnasium(printable(name), _gymnasium_id(name), env_args)
     if env_args:
@@ -64,14 +65,6 @@ def load_world(name: str, env_args: Mapping[str, Any] | None = None) -> "World":
 
 def _built_in_maps() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_MAPS.glob("*.t*"), key=lambda path: path.stem)}
-
-
-def _existing_file(name: str) -> Path | None:
-    try:
-        path = Path(name).expanduser()
-        return path if name and path.exists() else None
-    except (OSError, RuntimeError):  # Too long for a path, or the home of nobody.
-        return None
 
 
 def _load_gymnasium(name: str, env_id: str, env_args: Mapping[str, Any]) -> "World":

@@ -1,13 +1,23 @@
 """The world that a map of tiles describes."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.types import Flags, Floats, Ints
-from tdtui.worlds.layout import COMPASS, DIAGONALS, LEFT, RIGHT, STAY, Ground, Letters, grid_layout
+from tdtui.worlds.layout import (
+    COMPASS,
+    DIAGONALS,
+    LEFT,
+    RIGHT,
+    STAY,
+    Action,
+    Ground,
+    Letters,
+    grid_layout,
+)
 from tdtui.worlds.schema import GridFile, Tile
 from tdtui.worlds.table import Table, check_size
 from tdtui.worlds.world import World, signed
@@ -44,9 +54,26 @@ def tiles_of(spec: GridFile) -> dict[str, Tile]:
     return _USUAL_TILES | own
 
 
-def grid_world(name: str, spec: GridFile, letters: Letters, slip: float) -> World:
+def rebuilt(world: World, spec: GridFile, letters: Letters, slip: float) -> World:
+    """Return the world with other tiles or another slip. States and actions keep their numbers."""
+    new = grid_world(world.name, spec, letters, slip, world.layout.actions)
+    return replace(world, table=new.table, layout=new.layout, slip=slip, grid=spec)
+
+
+def with_slip(world: World, slip: float) -> World:
+    if slip == world.slip:
+        return world
+    if world.grid is None:
+        hint = "Taxi takes --env-arg is_rainy=true"
+        raise BadInput(f"slip can be set on maps, lakes and the cliff, not on {world.name}; {hint}")
+    return rebuilt(world, world.grid, world.layout.letters, slip)
+
+
+def grid_world(
+    name: str, spec: GridFile, letters: Letters, slip: float, actions: tuple[Action, ...] = ()
+) -> World:
     grid = _Grid(spec, letters)
-    actions, size = _MOVES[spec.moves], letters.size
+    actions, size = actions or _MOVES[spec.moves], letters.size
     turns = {0: 1 - slip, -1: slip / 2, 1: slip / 2} if slip else {0: 1.0}
     gusts = (0, -1, 1) if spec.gusts else (0,)
     check_size(size, len(actions), len(turns) * len(gusts))
@@ -84,7 +111,7 @@ def grid_world(name: str, spec: GridFile, letters: Letters, slip: float) -> Worl
         grid.describe(),
         slip,
         {"max-steps": max(100, 4 * size)},
-        with_slip=partial(grid_world, name, spec, letters),
+        grid=spec,
     )
 
 

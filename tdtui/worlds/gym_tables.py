@@ -7,7 +7,6 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.toy_text import FrozenLakeEnv
 
 from tdtui.core.errors import BadInput, printable
 from tdtui.core.types import Floats
@@ -32,17 +31,7 @@ def gym_world(name: str, env_id: str, env_args: Mapping[str, Any]) -> World:
         cause = f"it does not know {cause}" if isinstance(error, KeyError) else cause
         raise BadInput(f"Gymnasium could not make {printable(env_id)}: {cause[:300]}") from None
     limit = (env.spec.max_episode_steps if env.spec else None) or 0
-    world = replace(world, defaults={**world.defaults, "max-steps": limit})
-    if isinstance(env.unwrapped, FrozenLakeEnv):
-        # Naming the rows keeps a lake that was drawn at random the same lake.
-        same = {**env_args, "desc": ["".join(row) for row in world.layout.letters]}
-
-        def with_slip(slip: float) -> World:
-            slipping = {"is_slippery": slip > 0, "success_rate": 1 - slip}
-            return gym_world(name, env_id, same | slipping)
-
-        world = replace(world, with_slip=with_slip)
-    return world
+    return replace(world, defaults={**world.defaults, "max-steps": limit})
 
 
 def _read_table(env: gym.Env[Any, Any]) -> Table:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from tdtui.core.files import Section
 from tdtui.worlds.table import MAX_REWARD
 
 Reward = Annotated[float, msgspec.Meta(ge=-MAX_REWARD, le=MAX_REWARD)]
@@ -11,12 +12,6 @@ Noise = Annotated[float, msgspec.Meta(ge=0, le=MAX_REWARD)]
 Wind = Annotated[int, msgspec.Meta(ge=-512, le=512)]
 Chance = float | str
 """A number, or a fraction such as "2/3"."""
-
-
-class Section(
-    msgspec.Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown_fields=True
-):
-    pass
 
 
 class Tile(Section, frozen=True):
@@ -39,12 +34,13 @@ class WorldFile(Section, frozen=True, kw_only=True):
     rules: str | None = None
     method: str | None = None
     max_steps: int | None = None
+    episodes: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] | None = None
     settings: dict[str, Any] = {}
     caveats: dict[str, str] = {}
 
 
 class GridFile(WorldFile, frozen=True, kw_only=True):
-    map: str | list[str]
+    map: str | list[str] = ""
     start: str = "S"
     moves: Literal["four", "sideways", "king", "king-or-stay"] = "four"
     step_reward: Reward = 0.0

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,18 @@ _CHANCE_TOLERANCE = 1e-3 + 1e-9  # Three times 0.333 is meant as 1.
 
 Outcome = tuple[float, int, float, bool] | tuple[float, int, float, bool, float]
 """Chance, next state, reward and whether the episode ends, as in Gymnasium; then any noise."""
+
+
+class Dynamics(NamedTuple):
+    """A table in the form that compiled code reads."""
+
+    chance: Floats
+    next: Ints
+    reward: Floats
+    ends: Flags
+
+    def __deepcopy__(self, memo: object) -> "Dynamics":
+        return self  # It never changes, and it is the largest part of a planner.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +61,10 @@ class Table:
     @property
     def n_actions(self) -> int:
         return int(self.chance.shape[1])
+
+    @property
+    def dynamics(self) -> Dynamics:
+        return Dynamics(self.chance, self.next, self.reward, self.ends)
 
     @cached_property
     def possible(self) -> Flags:

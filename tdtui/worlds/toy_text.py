@@ -22,6 +22,7 @@ from tdtui.worlds.layout import (
     graph_layout,
     grid_layout,
 )
+from tdtui.worlds.schema import GridFile, Tile
 from tdtui.worlds.table import Table
 from tdtui.worlds.world import World, reward_range, signed
 
@@ -59,16 +60,24 @@ def _lake(name: str, table: Table, lake: FrozenLakeEnv) -> World:
     if strange := set(letters.ravel().tolist()) - set("SFHG"):
         raise BadInput(f"Gymnasium would take {printable(min(strange))} for ice; use S F H G")
     arrival = letters.ravel()[table.next]
-    parts = []
-    for label, tiles in {"G": "G", "H": "H", "any other step": "SF"}.items():
-        paid = table.reward[table.encountered & np.isin(arrival, list(tiles))]
+    parts, tiles = [], dict[str, Tile]()
+    for label, kinds in {"G": "G", "H": "H", "any other step": "SF"}.items():
+        paid = table.reward[table.encountered & np.isin(arrival, list(kinds))]
         if paid.any():
             parts.append(f"{label} pays {signed(paid[0])}")
+        if paid.size:
+            tiles |= dict.fromkeys(kinds, Tile(reward=float(paid[0]), ends=kinds != "SF"))
     intended, slip = _slipping(table, table.next.shape[2] // 2)
-    layout = grid_layout(letters, COMPASS, LAKE_GROUND, intended=intended)
-    rewards = " · ".join([*parts, "G and H end the episode"])
-    table = replace(table, falls=arrival == "H")
-    return World(name, table, layout, rewards, slip, {}, _ON_ICE if slip else _ON_DRY_LAKES)
+    return World(
+        name,
+        replace(table, falls=arrival == "H"),
+        grid_layout(letters, COMPASS, LAKE_GROUND, intended=intended),
+        " · ".join([*parts, "G and H end the episode"]),
+        slip,
+        defaults_by_method=_ON_ICE if slip else _ON_DRY_LAKES,
+        episodes=3000 if slip else 1000,
+        grid=GridFile(tiles=tiles),
+    )
 
 
 def _cliff(name: str, table: Table) -> World:
@@ -84,6 +93,9 @@ def _cliff(name: str, table: Table) -> World:
         slip,
         parse_values({"alpha": 0.1 if slip else 0.5, "gamma": 1}),
         {"monte-carlo": {"max-steps": 1000}},
+        grid=GridFile(
+            step_reward=-1, tiles={"C": Tile(reward=-99, sends_to="S"), "G": Tile(ends=True)}
+        ),
     )
 
 
@@ -118,6 +130,7 @@ def _taxi(name: str, table: Table, taxi: TaxiEnv) -> World:
         "a step −1 · delivery +20 · a wrong P or D −10",
         slip,
         defaults_by_method={"neural-sarsa": {"gamma": 0.9}},
+        episodes=2000,
         caveats={
             "monte-carlo": "Monte Carlo hardly learns Taxi for a million steps: each return adds "
             "up 200 steps of noise. Q-learning is done in 100,000.",

@@ -1,6 +1,6 @@
 """A world: its dynamics, its look, its rules in words and the settings that suit it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,10 @@ import numpy as np
 from tdtui.core.kinds import show_number
 from tdtui.core.settings import Values
 from tdtui.worlds.layout import Ground, Layout
+from tdtui.worlds.schema import GridFile
 from tdtui.worlds.table import Table
+
+USUAL_EPISODES = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +30,10 @@ class World:
     """Why a method, or a family, does not learn here."""
     method: str | None = None
     """The method that the world is there to show."""
-    with_slip: Callable[[float], "World"] | None = None
-    """Builds the same world with another chance of slipping, if that can be set."""
+    episodes: int = USUAL_EPISODES
+    """How long a comparison runs: long enough to see most methods learn."""
+    grid: GridFile | None = None
+    """The rules of its tiles, if it is a map that can be rebuilt with other tiles or slip."""
 
     def rules(self, max_steps: int | None) -> str:
         """Say in one line what is paid, how moves go wrong and when an episode is cut off."""

@@ -24,7 +24,7 @@ def milliseconds(search):
 
 
 def travel(world):
-    timeline, pick = Timeline(setup_for(world, "q-learning")), random.Random(0)
+    timeline, pick = Timeline.of(setup_for(world, "q-learning")), random.Random(0)
     timeline.advance(STEPS)
     backs, jumps = [], []
     for _ in range(20):
@@ -35,7 +35,7 @@ def travel(world):
 
 def speed(world, kind):
     """Return the loop's speed while it tests for a condition that is kept from being met."""
-    timeline = Timeline(setup_for(world, "q-learning", alpha=0.1, gamma=0.99))
+    timeline = Timeline.of(setup_for(world, "q-learning", alpha=0.1, gamma=0.99))
     timeline.advance(2_000_000)
     if kind == stops.NEW_POLICY:
         timeline.change(timeline.run.setup.with_values(parse_values({"alpha": 0})))

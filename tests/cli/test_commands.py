@@ -89,7 +89,7 @@ def test_an_unreachable_goal_is_mentioned(tdtui, tmp_path):
         ("train -a sarsa:0.5", "SETTING=VALUE"),
         ("train --steps 0", "steps must be"),
         ("train --steps 5 --episodes 5", "not both"),
-        ("train cliff --slip 0.2", "is_slippery"),
+        ("train taxi --slip 0.2", "is_rainy"),
         ("train --env-arg x", "NAME=VALUE"),
         ("train --log /no/such/folder/log.csv", "cannot write"),
         ("--speed quick", "speed must be"),

@@ -9,6 +9,7 @@ from tdtui.methods.registry import METHODS
 from tdtui.training.board import gist_of, headline, main_rows
 from tdtui.training.explanation import explain
 from tdtui.training.plan import NEVER
+from tdtui.training.race import Goal
 from tdtui.training.timeline import Timeline
 from tests.support import setup_for, trained, world_for
 
@@ -22,7 +23,7 @@ from tests.support import setup_for, trained, world_for
 )
 def test_the_explained_update_has_the_bits_of_the_compiled_one(method, seed, policy, alpha):
     chosen = {"seed": seed, "policy": policy, "alpha": alpha, "initial_q": 0.3, "batch": 7}
-    timeline = Timeline(setup_for(world_for(method), method, **chosen))
+    timeline = Timeline.of(setup_for(world_for(method), method, **chosen))
     for _ in range(30):
         timeline.advance(2)
         update = timeline.frame().update
@@ -32,9 +33,9 @@ def test_the_explained_update_has_the_bits_of_the_compiled_one(method, seed, pol
 
 
 def test_watching_does_not_change_a_run():
-    timeline = Timeline(setup_for("cliff", "sarsa-lambda"))
+    timeline = Timeline.of(setup_for("cliff", "sarsa-lambda"))
     timeline.advance(500)
-    timeline.advance(NEVER, until_episode=timeline.run.episode + 1)
+    timeline.advance(NEVER, Goal(episode=timeline.run.episode + 1))
     frame = timeline.frame()
     assert frame.update.terminated
     straight = trained("cliff", "sarsa-lambda", frame.step)
@@ -42,7 +43,7 @@ def test_watching_does_not_change_a_run():
 
 
 def test_the_board_shows_target_error_and_change():
-    timeline = Timeline(setup_for("cliff", "sarsa", initial_q=2, gamma=0.9, epsilon=0))
+    timeline = Timeline.of(setup_for("cliff", "sarsa", initial_q=2, gamma=0.9, epsilon=0))
     timeline.run.agent.Q[36, 1:] = 0
     timeline.advance(1)
     update = timeline.frame().update

@@ -45,7 +45,7 @@ MEETS = {
 @pytest.mark.parametrize("name", searches.CONDITIONS)
 def test_a_run_stops_on_exactly_the_step(method, name):
     setup = setup_for("frozenlake-noslip", method, alpha=0.5, epsilon=0.5)
-    flat_out, stepped = Timeline(setup), Timeline(setup)
+    flat_out, stepped = Timeline.of(setup), Timeline.of(setup)
     for _ in range(1 if name == "optimal" else 3):
         message = follow(searches.run_until(flat_out, name, SIZE, CELL, lambda: lambda: False))
         stepped.advance(1)
@@ -56,7 +56,10 @@ def test_a_run_stops_on_exactly_the_step(method, name):
 
 
 def test_a_fall_off_the_cliff_and_a_planners_optimum():
-    cliff, planner = Timeline(setup_for("cliff")), Timeline(setup_for("grid4x3", "value-iteration"))
+    cliff, planner = (
+        Timeline.of(setup_for("cliff")),
+        Timeline.of(setup_for("grid4x3", "value-iteration")),
+    )
     follow(searches.run_until(cliff, "fall", 0, 0, lambda: lambda: False))
     assert cliff.run.logged(64)["reward"].tolist().index(-100) == min(cliff.run.step, 64) - 1
     follow(searches.run_until(planner, "optimal", 0, 0, lambda: lambda: False))
@@ -67,7 +70,7 @@ def test_a_fall_off_the_cliff_and_a_planners_optimum():
 
 @pytest.mark.parametrize("method", ["q-learning", "sarsa-lambda"])
 def test_the_last_change_of_a_state_is_found(method):
-    timeline, last = Timeline(setup_for(method=method, initial_q=0.5)), None
+    timeline, last = Timeline.of(setup_for(method=method, initial_q=0.5)), None
     assert "No update" in follow(searches.go_to_last_change(timeline, CELL))
     for _ in range(300):
         timeline.advance(1)

@@ -49,7 +49,7 @@ def test_any_sequence_of_moves_equals_a_straight_replay(moves, seconds_between):
         patch.setattr(checkpoints, "_LEARNING_PER_COPYING", 0)
         patch.setattr(checkpoints, "_MOST", 6)
         first = setup_for(world_for("sarsa"), "sarsa", initial_q=0.5)
-        timeline, edits = Timeline(first), []
+        timeline, edits = Timeline.of(first), []
         for move, argument in moves:
             now, setup = timeline.run.step, timeline.run.setup
             if move == "run":
@@ -70,7 +70,7 @@ def test_any_sequence_of_moves_equals_a_straight_replay(moves, seconds_between):
 
 
 def test_going_back_shows_the_same_update_and_the_same_reasons():
-    timeline, seen = Timeline(setup_for("cliff", "sarsa")), []
+    timeline, seen = Timeline.of(setup_for("cliff", "sarsa")), []
     for _ in range(60):
         timeline.advance(1)
         seen.append(timeline.update)
@@ -83,7 +83,7 @@ def test_going_back_shows_the_same_update_and_the_same_reasons():
 
 
 def test_episodes_are_found_by_number():
-    timeline = Timeline(setup_for())
+    timeline = Timeline.of(setup_for())
     log = trained("frozenlake", "q-learning", 5000).logged(5000)
     for episode in (300, 7, 0, 120):
         follow(searches.go_to_episode(timeline, episode))
@@ -95,7 +95,7 @@ def test_episodes_are_found_by_number():
 
 
 def test_a_seek_that_is_called_off_changes_nothing():
-    timeline = Timeline(setup_for())
+    timeline = Timeline.of(setup_for())
     timeline.advance(100)
     seek = searches.go_to_step(timeline, 10**12)
     assert 0 < [next(seek) for _ in range(30)][-1] < 1
@@ -108,17 +108,17 @@ def test_a_seek_that_is_called_off_changes_nothing():
 def test_checkpoints_stay_few(monkeypatch):
     monkeypatch.setattr(checkpoints, "_LEAST_SECONDS_BETWEEN", 0)
     monkeypatch.setattr(checkpoints, "_LEARNING_PER_COPYING", 0)
-    timeline = Timeline(setup_for())
+    timeline = Timeline.of(setup_for())
     for _ in range(400):
         timeline.advance(1000)
-    steps = [run.step for run in timeline.checkpoints]
+    steps = [race.step for race in timeline.checkpoints]
     assert len(steps) <= 80
     assert np.diff(steps).max() < 400_000 / 15
 
 
 @pytest.mark.parametrize("method", ["q-learning", "sarsa"])
 def test_steps_taken_by_hand_are_learnt_from_and_replayed(method):
-    timeline, path = Timeline(setup_for("cliff", method)), [0, *[1] * 11, 2]
+    timeline, path = Timeline.of(setup_for("cliff", method)), [0, *[1] * 11, 2]
     for action, next_action in zip(path, [*path[1:], 0], strict=True):
         timeline.steer(action, next_action)
     log, Q = timeline.run.logged(13), timeline.run.agent.Q.copy()

@@ -12,7 +12,7 @@ from tests.support import setup_for, world_for
 
 
 def texts(world, method, steps, **settings):
-    timeline = Timeline(setup_for(world, method, **settings))
+    timeline = Timeline.of(setup_for(world, method, **settings))
     for _ in range(steps):
         timeline.advance(1)
         yield timeline.update, as_plain_text(timeline.update, timeline.run.setup.world.layout)
@@ -36,7 +36,7 @@ def test_the_arithmetic_shown_is_right_and_every_change_is_listed(method):
 
 
 def test_the_reason_for_an_action_and_the_rival_targets():
-    timeline = Timeline(setup_for("cliff", "q-learning", gamma=0.5, epsilon=0.2))
+    timeline = Timeline.of(setup_for("cliff", "q-learning", gamma=0.5, epsilon=0.2))
     timeline.run.agent.Q[36], timeline.run.agent.Q[24] = [9, 0, 0, 0], [4, 2, 0, -2]
     timeline.advance(1)
     text = " ".join(as_plain_text(timeline.update, timeline.run.setup.world.layout).split())

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from tdtui.experiments.study import Study, new_study
 from tdtui.ui.app import TrainerApp
 from tests.support import setup_for
 
@@ -36,6 +37,10 @@ class Driver:
             await asyncio.wait_for(self.dashboard.judge.settled(), 60)
         await self.pilot.pause(0.02)
 
+    async def seeds(self):
+        await asyncio.wait_for(self.dashboard.seeds.settled(), 120)
+        await self.pilot.pause(0.02)
+
     async def until(self, condition):
         async with asyncio.timeout(30):
             while not condition():
@@ -50,8 +55,12 @@ class Driver:
 
 @asynccontextmanager
 async def driving(world="frozenlake", method="q-learning", size=(80, 24), speed=None, **settings):
-    """Start the app paused."""
-    app = TrainerApp(setup_for(world, method, **settings), paused=True, speed=speed)
+    """Start the app paused, on one method or a list of them, or on a study."""
+    study = world
+    if not isinstance(world, Study):
+        methods = method if isinstance(method, list) else [method]
+        study = new_study([setup_for(world, each, **settings) for each in methods])
+    app = TrainerApp(study, paused=True, speed=speed)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.settle()

@@ -23,7 +23,7 @@ from tests.ui.driving import driving
 
 
 def frame_after(steps, *arguments, **settings):
-    timeline = Timeline(setup_for(*arguments, **settings))
+    timeline = Timeline.of(setup_for(*arguments, **settings))
     timeline.advance(steps)
     return timeline.frame()
 

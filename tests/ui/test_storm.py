@@ -8,9 +8,21 @@ from tdtui.methods.registry import METHODS
 from tdtui.worlds.catalogue import built_in_worlds
 from tests.ui.driving import driving
 
-KEYS = [*"sssebbBjmpvz+-[]rx?123", "space", "tab", "tab", "escape", "left", "right", "up", "down"]
+KEYS = [
+    *"sssebbBjmpvz+-[]rx?0123fCdykt",
+    "space",
+    "tab",
+    "tab",
+    "escape",
+    "left",
+    "right",
+    "up",
+    "down",
+]
 TYPED = {
     "a": [*METHODS, "td:lambda=0.5", "sarsa-lambda:alpha=1,lambda=1", "sarsa:policy=softmax"],
+    "c": ["sarsa", "q-learning", "td", "value-iteration", "sarsa-lambda:alpha=1,lambda=1"],
+    "l": ["cliff", "best-lambda", "new-start", "max-bias"],
     "w": list(built_in_worlds()),
     "g": ["0", "5000", "e 3", "sweep 2", "-1"],
     "u": ["reward", "fall", "explore", "error 0.1", "policy", "cell", "optimal"],

@@ -1,18 +1,20 @@
 """The single lines around the panels: status, rules, settings and footer."""
 
 import textwrap
+from collections.abc import Callable, Sequence
 
 from tdtui.core.numbers import abbreviated
 from tdtui.core.schedules import CONSTANT, VISITS
 from tdtui.core.settings import SETTINGS
 from tdtui.ui import palette
 from tdtui.ui.canvas import BG, Canvas, Span, shortened, width_of
-from tdtui.ui.keys import KEYS, Key
+from tdtui.ui.keys import KEYS, NEVER_SHOWN, Key
 from tdtui.ui.pace import FLAT_OUT
 from tdtui.ui.trainer import Trainer
 
 
-def draw_status(canvas: Canvas, trainer: Trainer) -> None:
+def draw_status(canvas: Canvas, trainer: Trainer, key: Callable[[int], list[Span]] | None) -> None:
+    """With several panes, `key` gives the legend of their colours for a width."""
     setup, frame = trainer.setup, trainer.frame
     canvas.cells[..., BG] = palette.RAISED
     state, colour = ("RUNNING", palette.ACCENT) if trainer.running else ("PAUSED", palette.AGENT)
@@ -24,13 +26,15 @@ def draw_status(canvas: Canvas, trainer: Trainer) -> None:
         Span(f"{frame.step:<7,}", palette.BRIGHT),
     ]
     room = canvas.write_right(0, *counts, margin=1) - 2
-    name = shortened(setup.world.name, max(8, room - len(setup.method.title) - 3))
+    what = [Span(setup.method.title, palette.BRIGHT, bold=True, action="pick_method")]
+    what = key(room - min(len(setup.world.name), 14) - 3) if key else what
+    name = shortened(setup.world.name, max(8, room - width_of(what) - 3))
     canvas.part(1, 0, room, 1).write(
         0,
         0,
         Span(name, palette.BRIGHT, bold=True, action="pick_world"),
         Span(" · ", palette.FAINT),
-        Span(setup.method.title, palette.BRIGHT, bold=True, action="pick_method"),
+        *what,
     )
 
 
@@ -40,8 +44,9 @@ def draw_rules(canvas: Canvas, trainer: Trainer, hint: str | None, steering: boo
     rules = setup.world.rules(None if setup.plans else setup.settings.max_steps)
     notice = Span(hint or "", palette.HINT)
     if trainer.compiling:
+        titles = setup.method.title if len(trainer.setups) == 1 else "the methods"
         notice = Span(
-            f"Compiling {setup.method.title} for this machine, once: a second or two…",
+            f"Compiling {titles} for this machine, once: a second or two…",
             palette.WARNING,
         )
     elif trainer.progress is not None:
@@ -66,17 +71,24 @@ def message_lines(message: str, width: int) -> list[str]:
 
 
 def draw_message(canvas: Canvas, message: str, trouble: bool) -> None:
+    canvas.clear()
     canvas.cells[..., BG] = palette.WARNING if trouble else palette.ACCENT
     for y, line in enumerate(message_lines(message, canvas.width)):
         canvas.write(1, y, Span(line, palette.INK, action="dismiss_message"))
 
 
-def draw_settings(canvas: Canvas, trainer: Trainer, selected: str) -> None:
-    """Show the settings in use: all in a box if there is room, else a line that scrolls."""
-    chips = [_chip(trainer, name, name == selected) for name in trainer.setup.in_use]
+def draw_settings(
+    canvas: Canvas, trainer: Trainer, owners: dict[str, int], selected: str, scope: Sequence[Span]
+) -> None:
+    """Show the settings in use: all in a box if there is room, else a line that scrolls.
+
+    `owners` says whose value of each to show, and `scope` which panes a change will reach.
+    """
+    chips = [_chip(trainer, pane, name, name == selected) for name, pane in owners.items()]
     if canvas.height == 1:
-        room = canvas.write_right(0, *_speed(trainer), margin=1) - 1
-        _draw_scrolled(canvas.part(0, 0, room, 1), chips, trainer.setup.in_use.index(selected))
+        left = canvas.write(0, 0, *scope)
+        room = canvas.write_right(0, *_speed(trainer), margin=1) - 1 - left
+        _draw_scrolled(canvas.part(left, 0, room, 1), chips, list(owners).index(selected))
         return
     inside = canvas.box("Settings")
     canvas.write_right(0, Span(" "), *_speed(trainer), Span(" "), margin=2)
@@ -89,7 +101,7 @@ def draw_settings(canvas: Canvas, trainer: Trainer, selected: str) -> None:
         inside.write(1, inside.height - 1, Span(SETTINGS[selected].help, palette.MUTED))
 
 
-def draw_footer(canvas: Canvas, trainer: Trainer) -> None:
+def draw_footer(canvas: Canvas, trainer: Trainer, racing: bool) -> None:
     def entry(key: Key) -> list[Span]:
         label = "run" if key.action == "toggle_pause" and not trainer.running else key.label
         return [
@@ -99,15 +111,15 @@ def draw_footer(canvas: Canvas, trainer: Trainer) -> None:
 
     canvas.cells[..., BG] = palette.RAISED
     shown, room = [], canvas.width
-    for key in sorted(KEYS, key=lambda key: key.rank):
+    for key in sorted(KEYS, key=lambda key: key.ranks[racing]):
         room -= width_of(entry(key))
-        shown += [key] * (room >= 0)
+        shown += [key] * (room >= 0 and key.ranks[racing] < NEVER_SHOWN)
     spans = [span for key in KEYS if key in shown for span in entry(key)]
     canvas.write(0, 0, *spans)
 
 
-def _chip(trainer: Trainer, name: str, selected: bool) -> list[Span]:
-    settings, frame = trainer.setup.settings, trainer.frame
+def _chip(trainer: Trainer, pane: int, name: str, selected: bool) -> list[Span]:
+    settings, frame = trainer.setups[pane].settings, trainer.frames[: pane + 1][-1]
     value = settings.show(name).replace("epsilon-", "ε-")
     if name in ("alpha", "epsilon") and settings[name].kind not in (CONSTANT, VISITS):
         caught_up = frame.setup.settings[name] == settings[name]

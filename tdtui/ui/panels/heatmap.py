@@ -13,7 +13,7 @@ from tdtui.ui import palette
 from tdtui.ui.canvas import Canvas, Span, width_of
 from tdtui.ui.cells import CellShape, Detail, margins, zoom_levels
 from tdtui.ui.mosaic import Marks, Mosaic, draw_pixels
-from tdtui.ui.scale import Scale, scale_for
+from tdtui.ui.scale import Scale, scale_for, scale_of_differences
 from tdtui.ui.viewport import Window, window_on
 from tdtui.ui.views import Heat, heat_of, views_of
 from tdtui.worlds.layout import Ground, Layout
@@ -29,12 +29,12 @@ class Heatmap:
         self.view = ""
         self.zoom = 0
         self.zoom_levels = 1
-        self._scale: Scale | None = None
+        self._scales: dict[bool, Scale] = {}
 
     def next_view(self, frame: Frame) -> None:
         views = views_of(frame)
         self.view = views[(views.index(self._view_in(frame)) + 1) % len(views)]
-        self._scale = None
+        self._scales = {}
 
     def draw(
         self,
@@ -44,40 +44,68 @@ class Heatmap:
         followable: bool,
         cursor: int | None = None,
     ) -> None:
-        focus = frame.shown_state if cursor is None else cursor
-        layout = frame.setup.world.layout.around(focus)
-        shapes = zoom_levels(layout, canvas.width - 1, canvas.height - 2)
-        self.zoom_levels, shape = len(shapes), shapes[self.zoom % len(shapes)]
-        heat = heat_of(self._view_in(frame), frame, verdict)
-        heat = heat.by_state() if shape.detail <= Detail.ARROW else heat
-        inside = canvas.box(heat.title, action="next_view")
-        shown = heat.values[heat.known]
-        self._scale = scale = scale_for(shown, None if followable else self._scale)
-        _draw_legend(canvas, scale, shown, len(heat.title) + 4)
-        notes = []
+        shape = self.cell_for(frame.setup.world.layout, canvas.width - 1, canvas.height - 2)
+        heat = self.heat_for(frame, verdict, shape)
+        inside, shown = canvas.box(heat.title, action="next_view"), heat.values[heat.known]
+        scale = self.scale_for(shown, followable)
+        canvas.write_right(0, *legend(scale, shown, canvas.width - len(heat.title) - 5), margin=1)
+        marks = marks_of(frame, heat) if followable else {}
+        notes = draw_heat(inside, frame, heat, scale, shape, marks, cursor)
         if verdict and verdict.error is not None:
-            notes.append(f"error {precise(verdict.error, 2)} from {verdict.aim_name}")
-        if shape.detail == Detail.PIXEL:
-            factor = draw_pixels(inside, heat, layout, scale, cursor)
-            notes = [f"1:{factor}"] * (factor > 1) + notes
-        else:
-            left, top = margins(layout)
-            across = inside.width - left + (shape.detail > Detail.ARROW)
-            room = (inside.height - top) // shape.height, across // shape.width
-            window = window_on(layout.cell(focus), layout.shape, room)
-            marks = _marks(frame, heat) if followable else {}
-            Mosaic(heat, layout, scale, shape, window).draw(inside, marks, cursor)
-            notes += _notes(heat, layout, shape, window)
-        if verdict and verdict.error is not None:
+            error = f"error {precise(verdict.error, 2)} from {verdict.aim_name}"
+            notes.insert(len(notes) * (shape.detail == Detail.PIXEL), error)
             notes.append(f"worst error {precise(verdict.worst_error, 2)}")
-        _draw_notes(canvas, [*notes, "v view", *["z zoom"] * (len(shapes) > 1)])
+        notes += ["v view", *["z zoom"] * (self.zoom_levels > 1)]
+        canvas.caption(Span(fitting(notes, canvas.width - 4), palette.MUTED, action="next_view"))
+
+    def cell_for(self, layout: Layout, width: int, height: int, plain: bool = False) -> CellShape:
+        """If `plain`, a value and an arrow are preferred to four small patches of colour."""
+        shapes = zoom_levels(layout, width, height)
+        detail, _, high = shapes[0]
+        if plain and layout.spatial and detail > Detail.ARROW and high < 3:
+            shapes.insert(0, CellShape(Detail.ARROW, min(7, (width - 1) // layout.shape[1]), high))
+        self.zoom_levels = len(shapes)
+        return shapes[self.zoom % len(shapes)]
+
+    def heat_for(self, frame: Frame, verdict: "Verdict | None", shape: CellShape) -> Heat:
+        heat = heat_of(self._view_in(frame), frame, verdict)
+        return heat.by_state() if shape.detail <= Detail.ARROW else heat
+
+    def scale_for(self, shown: Floats, followable: bool, signed: bool = False) -> Scale:
+        previous = None if followable else self._scales.get(signed)
+        self._scales[signed] = (scale_of_differences if signed else scale_for)(shown, previous)
+        return self._scales[signed]
 
     def _view_in(self, frame: Frame) -> str:
         views = views_of(frame)
         return self.view if self.view in views else views[0]
 
 
-def _marks(frame: Frame, heat: Heat) -> Marks:
+def draw_heat(
+    canvas: Canvas,
+    frame: Frame,
+    heat: Heat,
+    scale: Scale,
+    shape: CellShape,
+    marks: Marks,
+    cursor: int | None,
+    agent: int | None = None,
+) -> list[str]:
+    """Paint the map, or the part of it around the cursor or the agent. Return notes on it."""
+    focus = frame.shown_state if cursor is None else cursor
+    layout = frame.setup.world.layout.around(focus)
+    if shape.detail == Detail.PIXEL:
+        factor = draw_pixels(canvas, heat, layout, scale, cursor, agent)
+        return [f"1:{factor}"] * (factor > 1)
+    left, top = margins(layout)
+    across = canvas.width - left + (shape.detail > Detail.ARROW)
+    room = (canvas.height - top) // shape.height, across // shape.width
+    window = window_on(layout.cell(focus), layout.shape, room)
+    Mosaic(heat, layout, scale, shape, window).draw(canvas, marks, cursor, agent)
+    return _notes(heat, layout, shape, window)
+
+
+def marks_of(frame: Frame, heat: Heat) -> Marks:
     gist = gist_of(frame.update) if frame.update else None
     if frame.update is None or gist is None or not heat.table:
         return {}
@@ -113,17 +141,17 @@ def _old(line: Line) -> float | None:
     return first.value if isinstance(first, Term) and first.entry == line.result.entry else None
 
 
-def _draw_legend(canvas: Canvas, scale: Scale, shown: Floats, taken: int) -> None:
+def legend(scale: Scale, shown: Floats, width: int) -> list[Span]:
     if not shown.size:
-        return
+        return []
     low = Span(f" {'≤' if shown.min() < scale.low else ''}{precise(scale.low, 3)} ", palette.MUTED)
     top = f"{'≥' if shown.max() > scale.high else ''}{precise(scale.high, 3)}"
     high = Span(f" {top}{' log' * scale.logarithmic} ", palette.MUTED)
-    room = min(len(palette.HEAT), canvas.width - taken - 1 - width_of([low, high]))
-    if room >= 2:
-        levels = np.linspace(0, len(palette.HEAT) - 1, room).round().astype(int)
-        ramp = [Span(" ", bg=int(colour)) for colour in palette.HEAT[levels]]
-        canvas.write_right(0, low, *ramp, high, margin=1)
+    room = min(len(scale.fills), width - width_of([low, high]))
+    if room < 2:
+        return []
+    levels = np.linspace(0, len(scale.fills) - 1, room).round().astype(int)
+    return [low, *(Span(" ", bg=int(colour)) for colour in scale.fills[levels]), high]
 
 
 def _notes(heat: Heat, layout: Layout, shape: CellShape, window: Window) -> list[str]:
@@ -139,10 +167,10 @@ def _notes(heat: Heat, layout: Layout, shape: CellShape, window: Window) -> list
     return notes
 
 
-def _draw_notes(canvas: Canvas, notes: list[str]) -> None:
-    """Write as many of the notes as fit, the first ones first."""
+def fitting(notes: list[str], width: int) -> str:
+    """Join as many of the notes as fit, the first ones first."""
     text = ""
     for note in notes:
-        if len(longer := f"{text}  {note}".lstrip()) <= canvas.width - 4:
+        if len(longer := f"{text}  {note}".lstrip()) <= width:
             text = longer
-    canvas.caption(Span(text, palette.MUTED, action="next_view"))
+    return text

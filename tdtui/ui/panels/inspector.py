@@ -1,25 +1,30 @@
 """One state: each action's value beside the exact one, its chance, visits, trace and outcomes."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tdtui.core.numbers import abbreviated, fitted, precise
 from tdtui.core.policies import probability
+from tdtui.experiments.experiment import pane_mark
 from tdtui.training.frames import Frame
 from tdtui.ui import palette
 from tdtui.ui.canvas import Canvas, Span, shortened
+from tdtui.ui.charts import badge
 from tdtui.ui.panels.returns import sparkline
 from tdtui.worlds.world import World, signed
 
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict
 
+_KEYS = Span("arrows move · j last change · u run until · esc close", palette.MUTED)
+
 
 def draw_inspector(canvas: Canvas, frame: Frame, verdict: "Verdict | None", s: int) -> None:
     setup, layout, table = frame.setup, frame.setup.world.layout, frame.setup.world.table
     inside = canvas.box(layout.name(s))
-    canvas.caption(Span("arrows move · j last change · u run until · esc close", palette.MUTED))
+    canvas.caption(_KEYS)
     if not table.reachable[s]:
         why = (
             "A terminal state: its value is 0." if table.terminal[s] else "No agent ever acts here."
@@ -106,3 +111,29 @@ def _fitted_list(text: str, width: int) -> str:
         if len(text) <= width:
             break
     return text
+
+
+def draw_race_inspector(
+    canvas: Canvas, frames: Sequence[Frame], verdicts: Sequence["Verdict | None"], s: int
+) -> None:
+    """Show one state in every pane, with as many columns for each as fit."""
+    world = frames[0].setup.world
+    if len(frames) == 1 or not world.table.reachable[s]:
+        draw_inspector(canvas, frames[0], verdicts[0], s)
+        return
+    inside, actions = canvas.box(world.layout.name(s)), np.flatnonzero(world.table.offered[s])
+    canvas.caption(_KEYS)
+    for y, a in enumerate(actions, 1):
+        inside.write(1, y, Span(world.layout.actions[a].glyph, palette.BRIGHT, bold=True))
+    each = (inside.width - 2) // len(frames)
+    for pane, (frame, verdict) in enumerate(zip(frames, verdicts, strict=True)):
+        part = inside.part(3 + pane * each, 0, each - 1, inside.height)
+        x = part.write(0, 0, badge(pane_mark(pane))) + 1
+        columns = _columns(frame, verdict, s, actions.tolist(), history=12)
+        for title in ("Q", "V", "exact", "visits", "chance", "history"):
+            width = max(map(len, [title, *columns.get(title, ())]))
+            if title in columns and x + width <= part.width:
+                for y, cell in enumerate([title, *columns[title]]):
+                    colour = palette.series(pane) if len(title) == 1 else palette.TEXT
+                    part.write(x, y, Span(cell, colour if y else palette.MUTED))
+                x += width + 1

@@ -10,16 +10,14 @@ from tdtui.core.types import Floats, Ints
 from tdtui.training.frames import Frame
 from tdtui.training.history import Curve
 from tdtui.ui import palette
-from tdtui.ui.canvas import BG, CHAR, FG, Canvas, Span, width_of
+from tdtui.ui.canvas import BG, FG, Canvas, Span, width_of
+from tdtui.ui.plots import draw_axes, draw_line, plot_area
 from tdtui.ui.scale import usual_range
 
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict
 
 _BARS = "▁▂▃▄▅▆▇█"
-_BRAILLE = 0x2800
-_DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
-_AXIS_WIDTH = 8
 _VERDICT_WIDTH = 28
 _NOTHING_YET = Span("none yet", palette.FAINT)
 
@@ -86,31 +84,19 @@ def draw_plot(
     if not curve.count:
         canvas.write_centred(canvas.height // 2, _NOTHING_YET)
         return
-    area = canvas.part(_AXIS_WIDTH, 0, canvas.width - _AXIS_WIDTH, canvas.height - 1)
+    area = plot_area(canvas)
     episodes, means = curve.smoothed(2 * area.width)
-    heights, low, high = _heights(means, 4 * area.height, ceiling)
+    heights, low, high = _heights(means, 2, ceiling)
     if ceiling is not None and ceiling >= low:
         y = area.height - 1 - round((ceiling - low) / (high - low) * (4 * area.height - 1)) // 4
         area.write(0, y, Span("┄" * area.width, palette.FAINT))
     across = _places(edits, episodes) * (area.width - 1) // max(1, len(episodes) - 1)
     area.cells[:, across, :BG] = ord("┊"), palette.WRITTEN
-    _draw_line(area, heights, palette.ACCENT)
-    ticks = {0: high, area.height - 1: low}
-    if area.height % 2:
-        ticks[area.height // 2] = (low + high) / 2
-    for y in range(area.height):
-        label = precise(ticks[y], 3) if y in ticks else ""
-        label = f"≤{label}" if y == area.height - 1 and means.min() < low else label
-        label = f"≥{label}" if y == 0 and means.max() > high else label
-        axis = f"{label:>{_AXIS_WIDTH - 1}}"
-        canvas.write(0, y, Span(axis, palette.MUTED), Span("┤" if label else "│", palette.BORDER))
-    size = curve.measure.units_a_point
-    below = canvas.part(_AXIS_WIDTH - 1, area.height, area.width + 1, 1)
-    below.write(0, 0, Span("└" + "─" * area.width, palette.BORDER))
-    below.write(1, 0, Span(f"{abbreviated(episodes[0] * size)} ", palette.MUTED))
-    name = f" {curve.measure.unit}{', log scale' * curve.logarithmic} "
-    below.write_centred(0, Span(name, palette.FAINT))
-    below.write_right(0, Span(f" {abbreviated(curve.count * size)}", palette.MUTED))
+    heights = np.resize(heights, max(2, len(heights)))
+    draw_line(area, np.linspace(0, 1, len(heights)), heights, palette.ACCENT)
+    first, last = (abbreviated(n * curve.measure.units_a_point) for n in (episodes[0], curve.count))
+    name = f"{'log scale, ' * curve.logarithmic}{curve.measure.unit}"
+    draw_axes(canvas, low, high, means, {0: first, 1: last}, name)
 
 
 def _heights(
@@ -126,14 +112,3 @@ def _heights(
     if high - low <= 1e-9 * abs(high):
         low, high = (low, 0.0) if low < 0 else (0.0, high or 1.0)
     return ((values - low) / (high - low)).clip(0, 1) * (levels - 1), low, high
-
-
-def _draw_line(canvas: Canvas, heights: Floats, colour: int) -> None:
-    across, up = 2 * canvas.width, 4 * canvas.height
-    edges = np.interp(np.linspace(0, len(heights) - 1, across + 1), range(len(heights)), heights)
-    lows, highs = np.sort([edges[:-1], edges[1:]], axis=0).round()
-    level = np.arange(up)[::-1, None]
-    dots = ((level >= lows) & (level <= highs)).reshape(canvas.height, 4, canvas.width, 2)
-    bits = np.einsum("yixj,ij->yx", dots, _DOTS)
-    canvas.cells[bits > 0, CHAR] = _BRAILLE + bits[bits > 0]
-    canvas.cells[bits > 0, FG] = colour

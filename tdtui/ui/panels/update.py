@@ -27,7 +27,7 @@ def draw_update(canvas: Canvas, frame: Frame) -> None:
             1, 1, Span(f"{method.title}: {status or 'nothing to learn from'}.", palette.MUTED)
         )
         return
-    _draw_rows(inside.part(1, 0, inside.width - 2, inside.height), main_rows(update, gist))
+    draw_rows(inside.part(1, 0, inside.width - 2, inside.height), main_rows(update, gist))
     note = [Span(" "), Span(entry_name(gist.written, layout), palette.WRITTEN), Span(" ")]
     if others := update.others_changed(gist.written):
         note.append(Span(f"and {others:,} more ", palette.MUTED))
@@ -50,7 +50,7 @@ def _rivals(update: Update) -> list[str]:
     return [f" targets: {long} ", f" {long} ", f" {short} ", f" {briefest} "] if targets else []
 
 
-def _draw_rows(canvas: Canvas, rows: list[Row]) -> None:
+def draw_rows(canvas: Canvas, rows: list[Row]) -> None:
     """Write rows in aligned columns. What does not fit loses its alignment, then its numbers."""
     equals = Span(" = ", palette.FAINT)
     table = [

@@ -1,0 +1,139 @@
+"""Reading the files that users write, and writing theirs without losing any."""
+
+import os
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import msgspec
+
+from tdtui.core.errors import BadInput, printable, quote, unknown
+from tdtui.core.settings import SETTINGS
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+_MOST_BYTES = 4_000_000
+_HEAD_BYTES = 4096
+
+
+class Section(
+    msgspec.Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown_fields=True
+):
+    """A table in a TOML file."""
+
+
+def existing_file(name: str, folder: Path = Path()) -> Path | None:
+    try:
+        path = folder / Path(name).expanduser()
+        return path if name and path.exists() else None
+    except (OSError, RuntimeError, ValueError):  # Too long for a path, or the home of nobody.
+        return None
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put a file's name before any complaint about it."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{printable(str(path))}: {error}") from None
+    except OSError as error:
+        raise BadInput(f"{printable(str(path))}: cannot read it: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{printable(str(path))}: it is not UTF-8 text; save it as that") from None
+
+
+def read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        content = file.read(_MOST_BYTES + 1)
+    if len(content) > _MOST_BYTES:
+        raise BadInput(f"it may have {_MOST_BYTES:,} bytes at most")
+    return content.decode("utf-8-sig")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    try:
+        content: dict[str, Any] = _with_plain_keys(tomllib.loads("\n".join(text.splitlines())))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"not valid TOML: {printable(str(error))}") from None
+    return content
+
+
+def checked(content: dict[str, Any], kind: type[S]) -> S:
+    keys = [field.encode_name for field in msgspec.structs.fields(kind)]
+    for key in content:
+        if key in SETTINGS and key not in keys:
+            raise BadInput(f"{key} belongs under [settings]")
+        if key not in keys:
+            raise unknown("key", key, keys)
+    try:
+        return msgspec.convert(content, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadInput(printable(str(error).replace("`$.", "`").replace("Object ", ""))) from None
+
+
+def _with_plain_keys(value: Any) -> Any:
+    """Let keys be written in any case, and with _ for -. One-letter keys are tiles."""
+    if isinstance(value, list):
+        return list(map(_with_plain_keys, value))
+    if not isinstance(value, dict):
+        return value
+    keys = [key.lower().replace("_", "-") if len(key) > 1 else key for key in value]
+    if len(set(keys)) < len(keys):
+        raise ValueError(f"the key {max(keys, key=keys.count)} is given twice")
+    return dict(zip(keys, map(_with_plain_keys, value.values()), strict=True))
+
+
+def target_for(name: str, replaceable: Callable[[bytes], bool]) -> Path:
+    """Return the path to write to, or raise BadInput if that would fail or lose somebody's file.
+
+    `replaceable` is shown how a file of that name begins.
+    """
+    with _writing(name):
+        path = Path(name).expanduser()
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            fault = "it is a folder" if path.is_dir() else "no such folder, or no permission"
+            raise BadInput(f"cannot write {quote(name)}: {fault}")
+        if path.is_file():
+            with path.open("rb") as file:
+                head = file.read(_HEAD_BYTES)
+            if head and not replaceable(head):
+                raise Taken(f"{quote(name)} exists; choose another name")
+    return path
+
+
+class Taken(BadInput):
+    """A file of that name exists, and may not be replaced unasked."""
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file whole or not at all."""
+    with _writing(str(path)):
+        if path.exists() and not path.is_file():  # A pipe or a device cannot be swapped.
+            with path.open("wb") as stream:
+                yield stream
+            return
+        path = path.resolve()
+        draft = path.with_name(f".{path.name[:100]}.{os.getpid()}.part")
+        try:
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput:
+        raise
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "that is not a usable name"
+        raise BadInput(f"cannot write {quote(name)}: {cause}") from None

@@ -1,0 +1,184 @@
+"""The compiled loop around the loop: many runs, one after another, with no return to Python."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdtui.core.kernels import kernel
+from tdtui.core.rng import key_for
+from tdtui.core.types import Agent, Floats, Ints, Records
+from tdtui.exact.horizon import Spread, follow_greedily
+from tdtui.experiments import metrics, tally
+from tdtui.experiments.measuring import Course, error_of, wrong_start
+from tdtui.experiments.tally import Tally, add_episode, add_point
+from tdtui.methods.method import Task
+from tdtui.training.history import LAP, RECENT, History
+from tdtui.training.plan import DIVERGED, NEVER, Plan, Stretch, begin_episode, params_at
+from tdtui.training.setup import Setup
+from tdtui.training.stops import Watch
+
+_STEPS_BETWEEN_LOOKS = (RECENT - 1) * LAP
+"""So few that the history still has every lap, and that a call to stop is soon heard."""
+
+
+class Schedule(NamedTuple):
+    """When a run is measured, and how."""
+
+    points: Ints
+    by_steps: bool
+    weights: Floats
+    metric: int
+    """The one that is wanted at every point."""
+    horizon: int
+    move_at: int
+    """The count after which the second course takes over."""
+    longest_episode: int
+
+
+class Bench(NamedTuple):
+    """One thread's working memory. The agent's arrays lie end to end in `arena`."""
+
+    agent: Agent[Any]
+    arena: NDArray[np.uint64]
+    fresh: NDArray[np.uint64]
+    """The arena as a run begins."""
+    position: Records
+    history: History
+    log: Records
+    watch: Watch
+    spread: Spread
+    values: Floats
+
+
+def build_batch(setup: Setup, loop: Callable[..., int]) -> Callable[..., int]:
+    estimate, continuing, acts = setup.method.estimate, setup.world.continuing, not setup.predicts
+    free = setup.method.task is Task.AVERAGE_REWARD
+
+    def batch(
+        bench: Bench,
+        courses: tuple[Course, Course],
+        plan: Plan,
+        schedule: Schedule,
+        block: Tally,
+        first_seed: int,
+        called_off: Ints,
+    ) -> int:
+        """Fill the block with runs. Return how many are done: all, unless it is called off."""
+        agent, at, values, recent = bench.agent, bench.position[0], bench.values, bench.history[0]
+        for run in range(len(block.fates)):
+            for i in range(len(bench.arena)):
+                bench.arena[i] = bench.fresh[i]
+            at["key"], at["step"], at["episode"] = key_for(first_seed + run), 0, 0
+            begin_episode(at, courses[0].sampler.starts)
+            fate, counted, ended_at, worst, longest = tally.WHOLE, 0, 0, math.inf, 0
+            measured_at, measured_reward, collected = 0, 0.0, 0.0
+
+            for point in range(len(schedule.points)):
+                until = schedule.points[point]
+                course = courses[int(until > schedule.move_at)]
+                first, first_step, rewards = counted, ended_at, 0.0
+                until_step, until_episode = until, NEVER
+                if not schedule.by_steps:
+                    until_step, until_episode = NEVER, until
+                while not fate and at["step"] < until_step and at["episode"] < until_episode:
+                    stretch = Stretch(
+                        min(until_step, at["step"] + _STEPS_BETWEEN_LOOKS),
+                        min(until_episode, at["episode"] + RECENT),
+                        NEVER,
+                        bench.log,
+                    )
+                    status = loop(
+                        agent,
+                        course.sampler,
+                        bench.position,
+                        plan,
+                        bench.history,
+                        bench.log,
+                        stretch,
+                        bench.watch,
+                    )
+                    while counted < (at["step"] // LAP if continuing else at["episode"]):
+                        episode = recent[counted & (RECENT - 1)]
+                        add_episode(block, counted, episode["reward"])
+                        rewards += episode["reward"]
+                        worst = min(worst, episode["reward"])
+                        longest = max(longest, episode["end"] - ended_at)
+                        counted, ended_at = counted + 1, episode["end"]
+                    if status == DIVERGED:
+                        fate = tally.DIVERGED
+                    elif at["step"] - ended_at > schedule.longest_episode:
+                        fate = tally.STUCK
+                    if called_off[0]:
+                        return run
+
+                steps = ended_at - first_step
+                if fate or counted == 0:  # The episode that is under way has to stand in.
+                    unfinished = at["reward"] / (LAP if continuing else 1)
+                    values[metrics.RETURN] = min(worst, unfinished)
+                    values[metrics.LENGTH] = max(longest, at["step"] - ended_at)
+                while fate and not schedule.by_steps and counted < until:
+                    add_episode(block, counted, values[metrics.RETURN])
+                    rewards += values[metrics.RETURN]
+                    counted, steps = counted + 1, steps + int(values[metrics.LENGTH])
+                if counted > first:
+                    values[metrics.RETURN] = rewards / (counted - first)
+                    values[metrics.LENGTH] = steps / (counted - first)
+                if continuing and not fate:  # Laps need not end where points lie.
+                    collected += rewards * LAP
+                    earned = collected + at["reward"] - measured_reward
+                    values[metrics.RETURN] = earned / (until - measured_at)
+                    measured_at, measured_reward = until, collected + at["reward"]
+                values[metrics.EPISODES] = at["episode"]
+
+                last, wanted = point == len(schedule.points) - 1, schedule.metric
+                if last or wanted == metrics.ERROR:
+                    values[metrics.ERROR] = error_of(agent, estimate, course.exact, free)
+                if acts and (last or wanted == metrics.WRONG_START):
+                    b = params_at(plan, at["step"], at["episode"]).b
+                    starts = course.sampler.starts
+                    values[metrics.WRONG_START] = wrong_start(agent.Q, starts, course.optimal, b)
+                if acts and (last or wanted == metrics.GREEDY or wanted == metrics.FINISHES):
+                    earned, values[metrics.FINISHES], work = follow_greedily(
+                        agent.Q,
+                        course.dynamics,
+                        course.sampler.starts,
+                        schedule.horizon,
+                        bench.spread,
+                        called_off,
+                    )
+                    values[metrics.GREEDY] = earned / (schedule.horizon if continuing else 1)
+                    block.steps[1] += work
+                add_point(block, run, point, values, schedule.weights)
+
+            block.fates[run] = fate
+            block.steps[0] += at["step"]
+        return len(block.fates)
+
+    kernel(loop)
+    return batch
+
+
+def packed(agent: Agent[Any]) -> tuple[Agent[Any], NDArray[np.uint64]]:
+    """Return a copy of the agent whose arrays lie end to end, and the memory that they lie in."""
+    arrays = _arrays_in(agent)
+    ends = np.cumsum([0, *(-(-array.nbytes // 64) * 8 for array in arrays)]).tolist()
+    arena = np.zeros(ends[-1], np.uint64)
+    places = iter(ends)
+
+    def moved(part: Any) -> Any:
+        if isinstance(part, np.ndarray):
+            twin = np.ndarray(part.shape, part.dtype, arena, 8 * next(places))
+            twin[...] = part
+            return twin
+        return part if part is None else type(part)(*map(moved, part))
+
+    return moved(agent), arena
+
+
+def _arrays_in(part: Any) -> list[NDArray[Any]]:
+    if isinstance(part, np.ndarray):
+        return [part]
+    return [array for inner in part or () for array in _arrays_in(inner)]

@@ -1,0 +1,99 @@
+"""Running one arm of an experiment, a block of seeds at a time, from any thread."""
+
+import threading
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tdtui.core.kernels import compile_loop
+from tdtui.core.types import Floats, Ints
+from tdtui.exact.horizon import new_spread
+from tdtui.experiments import metrics
+from tdtui.experiments.batch import Bench, Schedule, build_batch, packed
+from tdtui.experiments.experiment import Arm, Experiment
+from tdtui.experiments.measuring import course_for
+from tdtui.experiments.tally import FINAL, OVERALL, Tally, new_tally
+from tdtui.training.history import LAP, new_history
+from tdtui.training.loop import loop_for
+from tdtui.training.plan import NEVER, POSITION, TAKEN
+from tdtui.training.run import Run, new_agent
+from tdtui.training.setup import Setup
+from tdtui.training.stops import NO_STOP
+
+LONGEST_EPISODE = 1_000_000
+"""With 200 more for each pair. A run whose episode is longer, and has no limit, is stuck."""
+_MOST_EPISODES_OF_STEPS = 100_000
+
+_threads = threading.local()
+
+
+class Runner:
+    def __init__(self, experiment: Experiment, arm: Arm) -> None:
+        self._experiment, self._setup = experiment, arm.setup
+        run, move = Run(arm.setup), experiment.design.move
+        course, self.aim = course_for(run)
+        moved = arm.setup.with_edited_world(move.after) if move else None
+        self._courses = course, course_for(Run(moved))[0] if moved else course
+        self._plan = run.plan
+        unlimited = not (experiment.by_steps or arm.setup.settings.max_steps)
+        self._schedule = Schedule(
+            experiment.points,
+            experiment.by_steps,
+            _weights(experiment),
+            experiment.metric,
+            experiment.horizon,
+            move.at if move else NEVER,
+            LONGEST_EPISODE + 200 * run.agent.Q.size if unlimited else NEVER,
+        )
+        loop, name = loop_for(arm.setup, run.sampler)
+        example = self._arguments(0, self.new_tally(0), np.zeros(1, np.int64))
+        self._batch = compile_loop(build_batch(arm.setup, loop), f"batch_{name}", example)
+
+    def new_tally(self, runs: int) -> Tally:
+        experiment, episodes = self._experiment, self._experiment.length
+        if experiment.by_steps:
+            room = _MOST_EPISODES_OF_STEPS // len(experiment.arms)
+            episodes = min(episodes // (LAP if experiment.world.continuing else 1), room)
+        return new_tally(len(experiment.points), episodes, runs)
+
+    def run(self, first: int, count: int, called_off: Ints) -> Tally | None:
+        """Return the tally of so many runs from number `first`, or None if it was called off."""
+        block = self.new_tally(count)
+        self._batch(*self._arguments(first, block, called_off))
+        return None if called_off[0] else block
+
+    def _arguments(self, first: int, block: Tally, called_off: Ints) -> tuple[Any, ...]:
+        seed, setup = self._setup.settings.seed + first, self._setup
+        if setup.method.seeded:
+            setup = replace(setup, chosen={**setup.chosen, "seed": seed})
+        return _bench(setup), self._courses, self._plan, self._schedule, block, seed, called_off
+
+
+def _bench(setup: Setup) -> Bench:
+    if not hasattr(_threads, "history"):  # It is large, and each run overwrites what is read.
+        _threads.history = new_history()
+    agent, arena = packed(new_agent(setup))
+    return Bench(
+        agent,
+        arena,
+        arena.copy(),
+        np.zeros(1, POSITION),
+        _threads.history,
+        np.zeros(1, TAKEN),
+        NO_STOP.watch,
+        new_spread(setup.world.table.dynamics),
+        np.zeros(metrics.N_METRICS),
+    )
+
+
+def _weights(experiment: Experiment) -> Floats:
+    """Return what each point adds to a run's two scores."""
+    points = experiment.points
+    spans = np.diff(points, prepend=0)
+    late = spans * (points > experiment.late)
+    weights = np.zeros((len(points), 2, metrics.N_METRICS))
+    weights[:, OVERALL] = (spans / spans.sum())[:, None]
+    weights[-1, FINAL] = 1
+    weights[:, FINAL, metrics.OF_EPISODES] = (late / late.sum())[:, None]
+    return weights

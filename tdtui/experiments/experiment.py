@@ -1,0 +1,231 @@
+"""What is to be compared, for how long, and by what measure."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.errors import BadInput, quote
+from tdtui.core.kinds import Number
+from tdtui.core.settings import setting_named
+from tdtui.core.types import Ints
+from tdtui.experiments import metrics
+from tdtui.experiments.metrics import METRICS
+from tdtui.training.history import Measure
+from tdtui.training.setup import Setup, titles_of
+from tdtui.worlds.world import World
+
+MOST_ARMS = 400
+RUNS = Number(1, 1_000_000, whole=True)
+EPISODES = Number(1, 1_000_000, whole=True)
+STEPS = Number(1, 10**10, whole=True)
+_MOST_KEPT = 5_000_000
+"""Of runs, and of episodes, summed over all that is compared."""
+_USUAL_STEPS = 100_000
+_POINTS, _POINTS_OF_A_SWEEP = 100, 5
+_HORIZONS = 100, 1000
+
+Sweep = Mapping[str, Sequence[Any]]
+"""The values to try for one or two settings. The first goes along the axis of a plot."""
+
+
+class Move(NamedTuple):
+    """The world changes once so many steps, or episodes, are done."""
+
+    at: int
+    before: World
+    after: World
+
+
+@dataclass(frozen=True)
+class Design:
+    """All of an experiment but the methods. What is None is chosen to suit them."""
+
+    episodes: int | None = None
+    steps: int | None = None
+    runs: int | None = None
+    metric: int | None = None
+    sweep: Sweep = field(default_factory=dict)
+    move: Move | None = None
+
+
+class Arm(NamedTuple):
+    """One method with one value for every setting."""
+
+    setup: Setup
+    title: str
+    line: str
+    """Its title without the setting that goes along a sweep's axis."""
+
+
+class Mark(NamedTuple):
+    """What tells one curve from the others."""
+
+    colour: int
+    label: str
+
+
+def pane_mark(pane: int) -> Mark:
+    return Mark(pane, str(pane + 1))
+
+
+class Experiment:
+    """Run i of every arm has the seed `seed` + i, so differences can be taken run by run."""
+
+    def __init__(self, setups: Sequence[Setup], design: Design) -> None:
+        if design.move:
+            setups = [setup.with_edited_world(design.move.before) for setup in setups]
+        self.design, self.world = design, setups[0].world
+        self.arms = _arms(setups, design.sweep)
+        self.by_steps, self.length = _budget(self.world, setups, design)
+        self.metric = self._usual_metric if design.metric is None else design.metric
+        if self.metric not in self.metrics:
+            choices = ", ".join(METRICS[metric].name for metric in self.metrics)
+            raise BadInput(f"{METRICS[self.metric].name} cannot be measured here; use {choices}")
+        longest = max(design.runs or 0, 0 if self.by_steps else self.length)
+        if longest * len(self.arms) > _MOST_KEPT:
+            raise BadInput(
+                f"{len(self.arms)} set-ups may have {_MOST_KEPT // len(self.arms):,} runs, "
+                "and as many episodes, at most"
+            )
+
+    @property
+    def unit(self) -> str:
+        return "steps" if self.by_steps else "episodes"
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The titles of a chart's lines."""
+        titles = [arm.line for arm in self.arms]
+        return list(dict.fromkeys(titles)) if self.design.sweep else titles
+
+    def mark_of(self, arm: Arm) -> Mark:
+        """An arm has the number of its pane. The lines of a sweep have letters."""
+        if self.design.sweep:
+            line = self.lines.index(arm.line)
+            return Mark(line, chr(ord("a") + line % 26))
+        return pane_mark(next(place for place, other in enumerate(self.arms) if other is arm))
+
+    @cached_property
+    def points(self) -> Ints:
+        """The counts of steps, or of episodes, at which a run is measured."""
+        coarse = self.design.sweep and self.metric in metrics.OF_EPISODES
+        even = np.linspace(0, self.length, (_POINTS_OF_A_SWEEP if coarse else _POINTS) + 1)
+        move = [self.design.move.at] if self.design.move else []
+        points = np.unique(np.append(np.ceil(even), move)).astype(np.int64)
+        return points[(points > 0) & (points <= self.length)]
+
+    @cached_property
+    def late(self) -> int:
+        """The count after which the last fifth begins."""
+        earlier = self.points[:-1]
+        return int(earlier[earlier <= math.ceil(0.8 * self.length)].max(initial=0))
+
+    @cached_property
+    def horizon(self) -> int:
+        """The steps over which the greedy policy's return is added up."""
+        if self.world.continuing:
+            return _HORIZONS[1]
+        limits = {arm.setup.settings.max_steps for arm in self.arms}
+        usual = max(_HORIZONS[0], 2 * self.world.table.n_states // 100 * 100)
+        return min(usual if 0 in limits else min(limits), _HORIZONS[1])
+
+    @cached_property
+    def metrics(self) -> list[int]:
+        """Those that some arm has."""
+        return sorted({metric for arm in self.arms for metric in self.metrics_of(arm)})
+
+    def metrics_of(self, arm: Arm) -> list[int]:
+        absent = set() if self.by_steps else {metrics.EPISODES}
+        if self.world.continuing:
+            absent |= {metrics.LENGTH, metrics.EPISODES, metrics.FINISHES, metrics.WRONG_START}
+        if arm.setup.predicts:
+            absent |= {metrics.GREEDY, metrics.FINISHES, metrics.WRONG_START}
+        return [metric for metric in range(len(METRICS)) if metric not in absent]
+
+    def label(self, metric: int) -> str:
+        label = METRICS[metric].label
+        if self.world.continuing:
+            label = label.replace("return", "reward per step")
+        if metric in (metrics.GREEDY, metrics.FINISHES):
+            return f"{label} in {self.horizon:,} steps"
+        return label
+
+    @property
+    def _usual_metric(self) -> int:
+        if all(arm.setup.predicts for arm in self.arms):
+            return metrics.ERROR
+        return metrics.LENGTH if self.arms[0].setup.measure is Measure.LENGTH else metrics.RETURN
+
+
+def split_sweeps(texts: Sequence[str]) -> dict[str, list[str]]:
+    """Split each `NAME=X,Y,…`."""
+    sweep = {}
+    for text in texts:
+        name, equals, values = text.partition("=")
+        if not equals:
+            raise BadInput(f"a sweep is NAME=X,Y,… such as alpha=0.1,0.5, not {quote(text)}")
+        if setting_named(name).name in sweep:
+            raise BadInput(f"{quote(name)} is swept twice")
+        sweep[setting_named(name).name] = [value for value in values.split(",") if value.strip()]
+    return sweep
+
+
+def parse_sweep(texts: Mapping[str, Sequence[object]]) -> Sweep:
+    """Check the values of a sweep, as they were typed or as numbers."""
+    if len(texts) > 2:
+        raise BadInput("a sweep varies one setting or two")
+    sweep = {}
+    for name, values in texts.items():
+        setting = setting_named(name)
+        sweep[setting.name] = list(dict.fromkeys(setting.parse(str(v).strip()) for v in values))
+        if not values:
+            raise BadInput(f"the sweep of {quote(name)} has no values")
+    return sweep
+
+
+def design_from(
+    typed: Mapping[str, object], metric: str | None, sweep: Mapping[str, Sequence[object]]
+) -> Design:
+    """Check `episodes`, `steps` and `runs` as they were typed, any of them None."""
+    kinds = {"episodes": EPISODES, "steps": STEPS, "runs": RUNS}
+    counts: dict[str, Any] = {
+        name: kinds[name].parse(name, str(text)) for name, text in typed.items() if text is not None
+    }
+    if {"episodes", "steps"} <= counts.keys():
+        raise BadInput("give a number of steps or of episodes, not both")
+    chosen = None if metric is None else metrics.metric_named(metric)
+    return Design(**counts, metric=chosen, sweep=parse_sweep(sweep))
+
+
+def _arms(setups: Sequence[Setup], sweep: Sweep) -> list[Arm]:
+    if len(setups) * math.prod(map(len, sweep.values())) > MOST_ARMS:
+        raise BadInput(f"methods × swept values may come to {MOST_ARMS} at most")
+    for setup in setups:
+        if setup.plans:
+            raise BadInput(f"{setup.method.title} takes no random steps, so seeds do not differ")
+    choices = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
+    varied = [setup.with_values(choice) for setup in setups for choice in choices]
+    for name in sweep:
+        if not any(name in setup.in_use for setup in varied):
+            raise BadInput(f"none of these methods uses {name}, so a sweep of it shows nothing")
+    if sweep:  # Panes that differ only in what is swept are the same here.
+        varied = list({(setup.method, setup.settings): setup for setup in varied}.values())
+    titles, lines = titles_of(varied), titles_of(varied, without=list(sweep)[:1])
+    if len(sweep) == 2 and len({setup.method for setup in varied}) == 1:
+        method = f"{varied[0].method.title} "
+        titles, lines = ([text.removeprefix(method) for text in each] for each in (titles, lines))
+    return list(map(Arm, varied, titles, lines))
+
+
+def _budget(world: World, setups: Sequence[Setup], design: Design) -> tuple[bool, int]:
+    endless = world.continuing or not all(setup.has_episodes for setup in setups)
+    if endless and design.episodes:
+        raise BadInput(f"{world.name} has no end, so give a number of steps, not of episodes")
+    if endless or design.steps:
+        return True, design.steps or _USUAL_STEPS
+    return False, design.episodes or world.episodes

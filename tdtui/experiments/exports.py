@@ -1,0 +1,129 @@
+"""The results for other programs: JSON, CSV and pictures."""
+
+import csv
+import io
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdtui.core.errors import BadInput, quote
+from tdtui.core.files import replacing, target_for
+from tdtui.core.numbers import json_numbers
+from tdtui.experiments import metrics
+from tdtui.experiments.chart import chart_of, plain_number
+from tdtui.experiments.metrics import METRICS
+from tdtui.experiments.results import Band, Result, Results
+from tdtui.experiments.standings import basis
+from tdtui.experiments.tally import FINAL, OVERALL
+from tdtui.training.setup import Setup
+
+_FIRST_COLUMNS = ("method", "settings", "metric", "runs")
+_MAKER = "made by tdtui"
+_SPANS = {OVERALL: "overall", FINAL: "final"}
+
+
+def as_json(results: Results) -> dict[str, Any]:
+    experiment = results.experiment
+    return {
+        "world": experiment.world.name,
+        experiment.unit: experiment.length,
+        "metric": METRICS[experiment.metric].name,
+        "horizon": experiment.horizon,
+        "points": experiment.points.tolist(),
+        "rough": results.rough,
+        "seconds": results.seconds,
+        "results": list(map(_result_as_json, results.known)),
+    }
+
+
+def _result_as_json(result: Result) -> dict[str, Any]:
+    scores: dict[str, dict[str, Any]] = {}
+    for metric, span in result.scores:
+        mean, margin = result.score(metric, span)
+        band = Band(*np.array([mean, mean - margin, mean + margin]))
+        scores.setdefault(METRICS[metric].name, {})[_SPANS[span]] = _band_as_json(band)
+    return {
+        "method": result.arm.setup.method.name,
+        "settings": _settings(result.arm.setup),
+        "runs": result.runs,
+        "steps": result.steps,
+        **result.troubles,
+        "error_from": result.aim.name,
+        **_band_as_json(result.returns),
+        "scores": scores,
+        "curves": {METRICS[m].name: _band_as_json(band) for m, band in result.curves.items()},
+    }
+
+
+def _band_as_json(band: Band) -> dict[str, Any]:
+    return {name: json_numbers(values) for name, values in band._asdict().items()}
+
+
+def _settings(setup: Setup) -> dict[str, Any]:
+    numbers = {name: plain_number(setup.settings[name]) for name in setup.in_use}
+    return {name: setup.settings.show(name) if n is None else n for name, n in numbers.items()}
+
+
+def csv_target(name: str) -> Path:
+    return target_for(name, lambda head: head.startswith(",".join(_FIRST_COLUMNS).encode()))
+
+
+def write_csv(results: Results, path: Path) -> None:
+    """Write what the chart shows; but returns by episode, not by stretches of them."""
+    experiment = results.experiment
+    places = list(experiment.design.sweep) or [experiment.unit.removesuffix("s")]
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow([*_FIRST_COLUMNS, *places, *Band._fields])
+        for result in results.known:
+            writer.writerows(_rows(results, result))
+        text.detach()
+
+
+def _rows(results: Results, result: Result) -> Iterator[list[Any]]:
+    experiment, metric, setup = results.experiment, results.experiment.metric, result.arm.setup
+    if metric not in result.curves:
+        return
+    settings = " ".join(f"{name}={setup.settings.show(name)}" for name in setup.in_use)
+    places, band = [[point] for point in experiment.points.tolist()], result.curves[metric]
+    if experiment.design.sweep:
+        mean, margin = result.score(metric, OVERALL)
+        places = [[setup.settings.show(name) for name in experiment.design.sweep]]
+        band = Band(*np.array([[mean], [mean - margin], [mean + margin]]))
+    elif metric == metrics.RETURN and not experiment.by_steps:
+        places, band = [[n + 1] for n in range(experiment.length)], result.returns
+    for place, *numbers in zip(places, *map(json_numbers, band), strict=True):
+        yield [setup.method.name, settings, METRICS[metric].name, result.runs, *place, *numbers]
+
+
+def plot_target(name: str) -> Path:
+    if not name.lower().endswith((".png", ".svg")):
+        raise BadInput(f"a plot is a .png or an .svg file, not {quote(name)}")
+    if not find_spec("matplotlib"):
+        raise BadInput("a plot in a file needs matplotlib: pip install 'tdtui[plot]'")
+    return target_for(name, lambda head: _MAKER.encode() in head)
+
+
+def write_plot(results: Results, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    chart, figure = chart_of(results), Figure((8, 4.5), dpi=150, layout="constrained")
+    axes = figure.subplots()
+    for (number, _), title, x, band in chart.lines:
+        marker = "o" if results.experiment.design.sweep else ""
+        axes.plot(x, band.mean, f"C{number % 10}", marker=marker, markersize=3, label=title)
+        axes.fill_between(x, band.low, band.high, color=f"C{number % 10}", alpha=0.25, linewidth=0)
+    if chart.moved_at:
+        axes.axvline(chart.moved_at, color="grey", linestyle=":")
+    margin = 0.02 * (chart.high - chart.low)
+    axes.set(xlabel=chart.x_label, ylim=(chart.low - margin, chart.high + margin))
+    axes.set_xticks(list(chart.x_ticks), list(chart.x_ticks.values()))
+    axes.set_title(f"{results.experiment.world.name}: {chart.title}", loc="left", parse_math=False)
+    axes.legend(title=basis(results), frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), metadata={"Description": _MAKER})

@@ -1,0 +1,97 @@
+"""Lessons: an experiment and a few sentences about it, from a file."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from tdtui.core.errors import BadInput, printable, quote, unknown
+from tdtui.core.files import Section, checked, existing_file, naming, parse_toml, read_text
+from tdtui.core.settings import parse_values
+from tdtui.experiments.experiment import Design, Experiment, Move, design_from
+from tdtui.methods.registry import parse_method
+from tdtui.training.race import MOST_PANES
+from tdtui.training.setup import Setup, set_up
+from tdtui.worlds.catalogue import load_world
+from tdtui.worlds.editing import cell_named, with_start
+from tdtui.worlds.world import World
+
+_FOLDER = Path(__file__).parents[1] / "lessons"
+
+
+class _MovedStart(Section, frozen=True):
+    after: Annotated[int, msgspec.Meta(ge=1, le=10**8)]
+    to: str
+
+
+class _LessonFile(Section, frozen=True):
+    title: Annotated[str, msgspec.Meta(max_length=200)]
+    world: str
+    methods: str | Annotated[list[str], msgspec.Meta(min_length=1, max_length=MOST_PANES)]
+    text: Annotated[str, msgspec.Meta(max_length=10_000)] = ""
+    episodes: float | None = None
+    steps: float | None = None
+    runs: float | None = None
+    metric: str | None = None
+    settings: dict[str, Any] = {}
+    sweep: dict[str, list[Any]] = {}
+    move_start: _MovedStart | None = None
+
+
+@dataclass(frozen=True)
+class Notes:
+    title: str
+    paragraphs: list[str]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    notes: Notes
+    setups: list[Setup]
+    design: Design
+
+
+def built_in_lessons() -> dict[str, str]:
+    """Return the name and title of each, in the order of the book."""
+    return {name: parse_toml(read_text(path))["title"] for name, path in _files().items()}
+
+
+def load_lesson(name: str) -> Lesson:
+    """Return the lesson with this built-in name or in this file."""
+    path = _files().get(name.lower()) or existing_file(name)
+    if path is None and ("/" in name or "." in name):
+        raise BadInput(f"there is no lesson file {quote(name)}")
+    if path is None:
+        raise unknown("lesson", name, _files())
+    with naming(path):
+        return _lesson(checked(parse_toml(read_text(path)), _LessonFile), path.parent)
+
+
+def _files() -> dict[str, Path]:
+    return {path.stem.partition("-")[2]: path for path in sorted(_FOLDER.glob("*.toml"))}
+
+
+def _lesson(spec: _LessonFile, folder: Path) -> Lesson:
+    world, shared = _world(spec.world, folder), parse_values(spec.settings)
+    methods = map(parse_method, [spec.methods] if isinstance(spec.methods, str) else spec.methods)
+    setups = [set_up(world, method, shared | own) for method, own in methods]
+    counts = {"episodes": spec.episodes, "steps": spec.steps, "runs": spec.runs}
+    design = design_from(counts, spec.metric, spec.sweep)
+    if moved := spec.move_start:
+        if not moved.after < (design.steps or 0):
+            raise BadInput("move-start counts steps, so the lesson needs more steps than that")
+        later = with_start(world, cell_named(world, moved.to))
+        design = replace(design, move=Move(moved.after, world, later))
+    if not any(setup.plans for setup in setups):
+        Experiment(setups, design)  # It finds whatever does not go together.
+    paragraphs = [" ".join(part.split()) for part in spec.text.split("\n\n") if part.strip()]
+    return Lesson(Notes(printable(spec.title), list(map(printable, paragraphs))), setups, design)
+
+
+def _world(name: str, folder: Path) -> World:
+    if beside := existing_file(name, folder):
+        return load_world(str(beside) if beside.is_file() and beside.suffix else name)
+    if ":" in name:
+        raise BadInput(f"a lesson cannot import {quote(name)}: opening a file never runs code")
+    return load_world(name)

@@ -1,0 +1,76 @@
+"""Holding an agent's table against the exact answer, in compiled code."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.kernels import kernel
+from tdtui.core.policies import probability
+from tdtui.core.types import Agent, Flags, Floats, Policy, Records
+from tdtui.training.plan import NEVER, params_at
+from tdtui.training.run import Run
+from tdtui.training.verdict import Verdict
+from tdtui.worlds.sampling import Sampler
+from tdtui.worlds.table import Dynamics
+
+
+class Course(NamedTuple):
+    """A world, with the answers that a method should find in it."""
+
+    sampler: Sampler
+    dynamics: Dynamics
+    exact: Floats
+    """NaN where nothing is counted."""
+    optimal: Flags
+
+
+class Aim(NamedTuple):
+    """The exact values that an error is taken from."""
+
+    name: str
+    digest: int
+
+
+def course_for(run: Run) -> tuple[Course, Aim]:
+    """Return the course of a new run, and what its method aims at."""
+    p = params_at(run.plan, NEVER, NEVER)  # Schedules have ended by then.
+    if not run.setup.predicts:  # Softmax has no one fixed point, so it is held against Q*.
+        p = p._replace(b=_unless_soft(p.b), pi=_unless_soft(p.pi))
+    verdict = Verdict(run.setup, run.agent, p)
+    exact = np.ascontiguousarray(verdict.exact)
+    aim = Aim(verdict.aim_name, hash(exact.tobytes()))
+    dynamics = run.setup.world.table.dynamics
+    return Course(run.sampler, dynamics, exact, verdict.optimum.best), aim
+
+
+def _unless_soft(policy: Policy) -> Policy:
+    return Policy(0.0) if policy.temperature else policy
+
+
+@kernel
+def error_of(
+    agent: Agent[Any], estimate: Callable[[Agent[Any], int, int], float], exact: Floats, free: bool
+) -> float:
+    """Return the root mean square error. If `free`, values are fixed only up to a constant."""
+    count, total, squares = 0, 0.0, 0.0
+    for s in range(exact.shape[0]):
+        for a in range(exact.shape[1]):
+            if abs(exact[s, a]) < math.inf:
+                error = estimate(agent, s, a) - exact[s, a]
+                count, total, squares = count + 1, total + error, squares + error * error
+    if free:
+        squares = max(0.0, squares - total * total / count)
+    return math.sqrt(squares / count)
+
+
+@kernel
+def wrong_start(Q: Floats, starts: Records, optimal: Flags, policy: Policy) -> float:
+    chance = 0.0
+    for i in range(len(starts)):
+        s = int(starts[i]["state"])
+        for a in range(Q.shape[1]):
+            if not optimal[s, a]:
+                chance += starts[i]["chance"] * probability(Q, s, a, policy)
+    return chance

@@ -1,0 +1,42 @@
+"""What is measured of a run."""
+
+from typing import NamedTuple
+
+from tdtui.core.errors import unknown
+
+
+class Metric(NamedTuple):
+    name: str
+    label: str
+    help: str
+    sign: int
+    """+1 if more is better, −1 if less is."""
+
+
+# fmt: off
+METRICS = (
+    Metric("return", "return while training",
+           "the sum of an episode's rewards, exploring and all", +1),
+    Metric("length", "episode length", "the steps in an episode", -1),
+    Metric("episodes", "episodes finished", "how many episodes have ended so far", +1),
+    Metric("greedy", "greedy return",
+           "the greedy policy's exact expected return, with no exploring", +1),
+    Metric("finishes", "greedy finishes", "the greedy policy's chance of ending the episode", +1),
+    Metric("error", "error", "the root mean square distance from the exact values", -1),
+    Metric("wrong-start", "wrong first moves",
+           "the chance that an episode begins with an action that is not optimal", -1),
+)
+# fmt: on
+RETURN, LENGTH, EPISODES, GREEDY, FINISHES, ERROR, WRONG_START = range(len(METRICS))
+N_METRICS = len(METRICS)
+OF_EPISODES = (RETURN, LENGTH)
+"""These are means over the episodes since the last point. The others are taken at the point."""
+OF_THE_TABLE = (GREEDY, FINISHES, ERROR, WRONG_START)
+"""These cost time, so only the one that is asked for is taken at every point."""
+
+
+def metric_named(name: str) -> int:
+    names, wanted = [metric.name for metric in METRICS], name.strip().lower().replace("_", "-")
+    if wanted not in names:
+        raise unknown("metric", name, names)
+    return names.index(wanted)

@@ -1,0 +1,33 @@
+"""All that the app opens on: panes with their past, the experiment below them, and any lesson."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tdtui.experiments.experiment import Design
+from tdtui.experiments.lessons import Lesson, Notes
+from tdtui.training.race import new_race
+from tdtui.training.script import Edit, Script
+from tdtui.training.setup import Setup
+from tdtui.training.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Study:
+    timeline: Timeline
+    design: Design = field(default_factory=Design)
+    notes: Notes | None = None
+    opening_step: int = 0
+    """Where the timeline is to go before the user takes over."""
+
+
+def new_study(setups: Sequence[Setup], design: Design | None = None, shared: bool = False) -> Study:
+    return Study(Timeline(new_race(setups, shared)), design or Design())
+
+
+def study_of(lesson: Lesson) -> Study:
+    script, move = Script(), lesson.design.move
+    if move:
+        for pane, setup in enumerate(lesson.setups):
+            script.add_edit(move.at, Edit(pane, setup.with_edited_world(move.after)))
+    timeline = Timeline(new_race(lesson.setups), script)
+    return Study(timeline, lesson.design, lesson.notes, move.at if move else 0)

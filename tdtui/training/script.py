@@ -1,0 +1,72 @@
+"""What people did to a race, by step: edits, and actions chosen by hand."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tdtui.training.plan import NEVER
+from tdtui.training.race import Steering
+from tdtui.training.setup import Setup
+
+
+class Edit(NamedTuple):
+    pane: int
+    setup: Setup
+    curve_start: int = -1
+    point: int = 0
+    """Where it falls on the curve that began at step `curve_start`, if that is known."""
+
+
+class Script:
+    """Events are added in the order of their steps."""
+
+    def __init__(self) -> None:
+        self.edits: dict[int, list[Edit]] = {}
+        self.steering: dict[int, Steering] = {}
+        self._eventful: list[int] = []
+
+    def add_edit(self, step: int, edit: Edit) -> None:
+        self.edits.setdefault(step, []).append(edit)
+        self._note(step)
+
+    def add_steering(self, step: int, steering: Steering) -> None:
+        self.steering[step] = steering
+        self._note(step)
+
+    def next_event(self, step: int) -> int:
+        """Return the step at which a stretch that begins at this one has to end."""
+        if step in self.steering:
+            return step + 1
+        place = bisect_right(self._eventful, step)
+        return self._eventful[place] if place < len(self._eventful) else NEVER
+
+    def drop_after(self, step: int) -> None:
+        self.steering.pop(step, None)
+        while self._eventful and self._eventful[-1] > step:
+            later = self._eventful.pop()
+            self.edits.pop(later, None)
+            self.steering.pop(later, None)
+
+    def points_edited(self, pane: int, curve_start: int) -> list[int]:
+        edits = (edit for listed in self.edits.values() for edit in listed)
+        return [e.point for e in edits if e.pane == pane and e.curve_start == curve_start]
+
+    def for_panes(self, panes: Sequence[int]) -> "Script":
+        """Return the script of a race whose panes have the pasts of these."""
+        script = Script()
+        for step in self._eventful:
+            for edit in self.edits.get(step, ()):
+                for new in _places_of([edit.pane], panes):
+                    script.add_edit(step, edit._replace(pane=new))
+            steering = self.steering.get(step)
+            if steering and (steered := _places_of(steering.panes, panes)):
+                script.add_steering(step, steering._replace(panes=steered))
+        return script
+
+    def _note(self, step: int) -> None:
+        if self._eventful[-1:] != [step]:
+            self._eventful.append(step)
+
+
+def _places_of(old: Sequence[int], panes: Sequence[int]) -> tuple[int, ...]:
+    return tuple(place for place, pane in enumerate(panes) if pane in old)

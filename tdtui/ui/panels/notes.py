@@ -1,0 +1,23 @@
+"""A lesson's few sentences."""
+
+import textwrap
+
+from tdtui.experiments.lessons import Notes
+from tdtui.ui import palette
+from tdtui.ui.canvas import Canvas, Span
+
+
+def note_lines(notes: Notes, width: int) -> list[str]:
+    return [line for text in notes.paragraphs for line in textwrap.wrap(text, width - 4)]
+
+
+def draw_notes(canvas: Canvas, notes: Notes, passing: bool) -> None:
+    """If `passing`, it covers other panels until the next key."""
+    canvas.clear()
+    inside = canvas.box(
+        notes.title, "dismiss_message", palette.ACCENT if passing else palette.BORDER
+    )
+    for y, line in enumerate(note_lines(notes, canvas.width)):
+        inside.write(1, y, Span(line, palette.BRIGHT, action="dismiss_message"))
+    if passing:
+        canvas.caption(Span("space runs · esc hides this · ? shows it again", palette.MUTED))

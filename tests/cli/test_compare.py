@@ -1,0 +1,92 @@
+"""`tdtui compare` and `tdtui lesson`."""
+
+import csv
+import json
+import re
+import signal
+
+import pytest
+from PIL import Image
+
+from tdtui.cli.main import main
+from tests.terminal import Terminal
+
+CLIFF = ["compare", "cliff", "-a", "sarsa", "-a", "q-learning", "--runs", "20", "--episodes", "30"]
+
+
+def test_the_json_and_the_csv_agree(capsys, tmp_path):
+    assert main([*CLIFF, "--json", "--csv", str(tmp_path / "out.csv")]) == 0
+    results = json.loads(capsys.readouterr().out)["results"]
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert [(r["method"], r["settings"]["alpha"]) for r in results] == [
+        ("sarsa", 0.5),
+        ("q-learning", 0.5),
+    ]
+    for key in ("mean", "low", "high"):
+        assert [float(row[key]) for row in rows] == results[0][key] + results[1][key]
+    assert [row["episode"] for row in rows[:31:30]] == ["1", "1"]
+
+
+def test_people_get_a_plot_a_table_and_a_caution(capsys):
+    assert main(CLIFF) == 0
+    out = capsys.readouterr().out
+    assert re.search("[⠁-⣿]{5}", out)
+    assert "20 runs, rough 95% bands" in out
+    assert "Greedy return in 100 steps, after 30 episodes" in out
+
+
+def test_one_run_has_no_interval(capsys):
+    assert main(["compare", "cliff", "--runs", "1", "--episodes", "2", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["results"][0]["low"] == [None, None]
+
+
+def test_plots_replace_their_own_kind_and_no_other_file(tmp_path, capsys):
+    png, svg, theirs = (tmp_path / name for name in ("a.png", "a.svg", "holiday.png"))
+    for path in (png, svg) * 2:
+        assert main([*CLIFF, "--sweep", "alpha=0.1,0.5", "--plot", str(path)]) == 0
+    with Image.open(png) as image:
+        assert image.size == (1200, 675)
+    assert "<svg" in svg.read_text()
+    theirs.write_text("mine")
+    assert main([*CLIFF, "--plot", str(theirs)]) == main([*CLIFF, "--csv", str(theirs)]) == 2
+    assert theirs.read_text() == "mine"
+
+
+def test_runs_that_diverge_give_status_1():
+    assert main(["compare", "cliff", "-a", "sarsa-lambda:lambda=1,alpha=0.5", "--runs", "5"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("compare cliff --sweep alpha", "NAME=X,Y"),
+        ("compare cliff --sweep alpa=1", "did you mean 'alpha'"),
+        ("compare cliff --sweep alpha=2", "alpha must be"),
+        ("compare cliff --metric lenght", "did you mean 'length'"),
+        ("compare cliff --steps 5 --episodes 5", "not both"),
+        ("compare cliff --jobs 0", "jobs must be"),
+        ("compare cliff --plot a.pdf", ".png or an .svg"),
+        ("compare cliff --csv /no/such/a.csv", "no such folder"),
+        ("lesson clif", "did you mean 'cliff'"),
+        ("cliff" + " -a sarsa" * 5, "4 panes"),
+    ],
+)
+def test_bad_input_gets_one_line(line, words, capsys):
+    assert main(line.split()) == 2
+    assert words in capsys.readouterr().err
+
+
+def test_lessons_are_listed_and_give_their_numbers(capsys):
+    assert main(["lesson"]) == 0
+    assert "max-bias" in capsys.readouterr().out
+    assert main(["lesson", "cliff", "--json", "--runs", "5"]) == 0
+    assert [len(r["mean"]) for r in json.loads(capsys.readouterr().out)["results"]] == [500, 500]
+
+
+def test_ctrl_c_keeps_what_is_finished(tmp_path):
+    path = tmp_path / "out.csv"
+    with Terminal("compare", "cliff", "--runs", "1000000", "--csv", str(path)) as terminal:
+        terminal.wait_for(r"\] +1%")
+        terminal.process.kill(signal.SIGINT)
+        assert terminal.exit_status() == 130
+    assert 10_000 <= int(path.read_text().splitlines()[1].split(",")[3]) < 1_000_000

@@ -1,0 +1,177 @@
+"""Each lesson's results and claims, against independent simulations of the book's experiments."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from tdtui.core.errors import BadInput
+from tdtui.experiments.lessons import built_in_lessons, load_lesson
+from tdtui.experiments.metrics import EPISODES, ERROR, GREEDY, LENGTH, RETURN, WRONG_START
+from tdtui.experiments.tally import FINAL, OVERALL
+from tests.support import compared, finished
+
+approx = pytest.approx
+
+SMALLEST = 'title = "T"\nworld = "cliff"\nmethods = "sarsa"\n'
+
+
+@cache
+def results_of(name):
+    lesson = load_lesson(name)
+    return finished(lesson.setups, lesson.design)
+
+
+def scores(name, metric, span):
+    return [result.score(metric, span).mean for result in results_of(name).known]
+
+
+def at(name, metric, count):
+    place = results_of(name).experiment.points.tolist().index(count)
+    return [result.curves[metric].mean[place] for result in results_of(name).known]
+
+
+def lowest(name, setting):
+    """Return the least error over α, and that α, for each value of the other setting."""
+    known = sorted(results_of(name).known, key=lambda r: -r.score(ERROR, OVERALL).mean)
+    return {
+        r.arm.setup.settings[setting]: (
+            r.score(ERROR, OVERALL).mean,
+            r.arm.setup.settings.alpha.start,
+        )
+        for r in known
+    }
+
+
+def test_the_random_walk():
+    errors = scores("random-walk", ERROR, FINAL)
+    assert errors[:2] == approx([0.036, 0.070], abs=0.012)
+    assert errors[2:] == approx([0.097, 0.107], abs=0.022)
+    assert max(errors[:2]) < min(errors[2:])
+
+
+def test_batch_updating():
+    td, monte_carlo = np.transpose([at("batch", ERROR, count) for count in (25, 50, 100)])
+    assert td == approx([0.074, 0.053, 0.037], abs=0.018)
+    assert monte_carlo == approx([0.112, 0.080, 0.056], abs=0.022)
+
+
+def test_the_windy_grid():
+    assert scores("windy", EPISODES, FINAL)[0] == approx(160, abs=4)
+
+
+def test_the_cliff():
+    assert scores("cliff", RETURN, FINAL) == approx([-26.9, -50.2], abs=3)
+    assert scores("cliff", GREEDY, FINAL)[1] == -13
+    assert results_of("cliff").known[0].troubles["looping"] / 1000 == approx(0.16, abs=0.047)
+
+
+def test_step_sizes_on_the_cliff():
+    interim = np.reshape(scores("step-sizes", RETURN, OVERALL), (3, 10))[:, [0, 4, 8, 9]]
+    expected = [
+        [-139.3, -71.3, -69.1, -72.5],
+        [-150.2, -80.9, -73.5, -74.6],
+        [-134.2, -56.1, -45.5, -44.1],
+    ]
+    np.testing.assert_allclose(interim, expected, atol=1.7)
+
+
+def test_step_sizes_in_the_long_run():
+    methods, sweep = ["sarsa", "q-learning", "expected-sarsa"], {"alpha": [0.1, 0.5, 0.9, 1]}
+    known = compared("cliff", methods, sweep=sweep, episodes=100_000, runs=3).known
+    sarsa, q, expected = np.reshape([r.score(RETURN, OVERALL).mean for r in known], (3, 4))
+    assert sarsa[:3] == approx([-22.0, -26.9, -85.4], rel=0.05)
+    assert sarsa[3] == approx(-1036, rel=0.1)
+    assert (q, expected) == (approx([-50.9] * 4, abs=0.8), approx([-20.8] * 4, abs=0.3))
+
+
+def test_maximization_bias():
+    assert results_of("max-bias").known[0].curves[WRONG_START].mean.max() == approx(0.94, abs=0.03)
+    assert at("max-bias", WRONG_START, 21)[0] > 0.9
+    assert at("max-bias", WRONG_START, 99) == approx([0.455, 0.10], abs=0.03)
+    assert at("max-bias", WRONG_START, 300) == approx([0.12, 0.07], abs=0.03)
+
+
+def test_the_best_n():
+    best = lowest("best-n", "n")
+    errors = [best[n][0] for n in (1, 2, 4, 8, 16, 32)]
+    assert errors == approx([0.345, 0.276, 0.263, 0.276, 0.310, 0.360], abs=0.025)
+    assert (min(best, key=best.get), best[4][1]) == (4, 0.4)
+
+
+def test_the_best_lambda():
+    best = lowest("best-lambda", "lambda")
+    errors = [best[lam][0] for lam in (0.4, 0.8, 0.9, 0.95)]
+    assert errors == approx([0.272, 0.261, 0.289, 0.334], abs=0.025)
+    assert (min(best, key=best.get), best[0.8][1]) == (0.8, 0.3)
+    assert results_of("best-lambda").known[-1].troubles["diverged"] > 0
+    replacing = compared("walk19", ["td:lambda=0.95,alpha=1,trace=replacing"], episodes=10)
+    assert replacing.known[0].score(ERROR, OVERALL).mean < 1
+
+
+def test_importance_sampling():
+    spreads = [r.scores[ERROR, FINAL].std() for r in results_of("importance-sampling").known]
+    assert spreads[0] > 10 * max(spreads[1:])
+    raised = compared("grid4x4", ["n-step-off-policy:alpha=0.05,policy=random"], episodes=1000)
+    assert raised.known[0].troubles["diverged"] > 0
+
+
+def test_dyna():
+    first, second = at("dyna", LENGTH, 1), at("dyna", LENGTH, 2)
+    assert first == approx([868.7] * 3, abs=100)  # Four standard errors.
+    assert (abs(np.subtract(second, [671, 150, 39])) <= [420, 52, 7]).all()
+    assert scores("dyna", LENGTH, FINAL) == approx([17.9, 16.9, 16.8], abs=1.2)
+    down = [1 + np.argmax(r.curves[LENGTH].mean <= 25) for r in results_of("dyna").known]
+    assert down == approx([26, 5, 3], abs=1)
+
+
+def test_access_control():
+    differential, short_sighted = scores("access-control", RETURN, FINAL)
+    assert differential == approx(2.639, abs=0.015)
+    assert short_sighted < 2.4
+
+
+def test_sarsa_acting_at_random():
+    sarsa, q_learning = results_of("random-sarsa").known
+    wins, success = 1000 * sarsa.scores[RETURN, OVERALL], sarsa.scores[GREEDY, FINAL]
+    assert (wins.mean(), wins.std()) == approx((13.94, 3.6), abs=0.5)
+    assert success.mean() == approx(0.13, abs=0.015)
+    assert np.quantile(success, [0.05, 0.95]) == approx([0.04, 0.33], abs=0.04)
+    assert q_learning.score(GREEDY, FINAL).mean == approx(2 * success.mean(), rel=0.15)
+
+
+def test_a_new_start():
+    before, after, later = (at("new-start", LENGTH, n) for n in (30_000, 31_200, 36_000))
+    assert min(after[0], later[0]) > before[0] + 1
+    assert after[1] < before[1]
+
+
+def test_all_are_tested_above():
+    assert len(built_in_lessons()) == 13
+
+
+def test_a_teachers_lesson_finds_its_map_beside_it(tmp_path):
+    (tmp_path / "pond.txt").write_text("SF\nHG")
+    text = 'Title = "[b]Ponds\\u001b"\r\nWorld = "pond.txt"\r\nmethods = ["sarsa:alpha=0.3"]'
+    (path := tmp_path / "ponds.toml").write_text("\ufeff" + text, "utf-8")
+    lesson = load_lesson(str(path))
+    assert (lesson.notes.title, lesson.setups[0].world.table.n_states) == ("[b]Ponds\\x1b", 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (SMALLEST.replace("cliff", "this:Env-v0"), "never runs code"),
+        (SMALLEST + "alpha = 0.1", r"under \[settings\]"),
+        (SMALLEST + "epsiodes = 5", "did you mean 'episodes'"),
+        (SMALLEST + "runs = 0", "runs must be"),
+        (SMALLEST + "[sweep]\nalpha = []", "no values"),
+        (SMALLEST + 'steps = 9\nmove-start = { after = 5, to = "3,4" }', "nobody can start"),
+        (SMALLEST + 'steps = 9\nmove-start = { after = 5, to = "9,9" }', "from 0,0 to 3,11"),
+        ('title = "T"', "missing required field `world`"),
+    ],
+)
+def test_a_faulty_lesson_is_refused_by_name(text, words, tmp_path):
+    (path := tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(BadInput, match=f"mine.toml: .*{words}"):
+        load_lesson(str(path))

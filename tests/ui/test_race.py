@@ -1,0 +1,122 @@
+"""The keys and the screen with several panes."""
+
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tdtui.experiments.lessons import load_lesson
+from tdtui.experiments.study import study_of
+from tdtui.ui.arrangement import SMALLEST
+from tdtui.ui.race_arrangement import arrange_race
+from tdtui.worlds.catalogue import built_in_worlds, load_world
+from tests.support import trained
+from tests.ui.driving import driving
+
+PAIR = ["sarsa", "q-learning"]
+LAYOUTS = [load_world(name).layout for name in built_in_worlds()]
+
+
+def alphas(ui):
+    return [frame.params.alpha for frame in ui.trainer.frames]
+
+
+@pytest.mark.parametrize(("methods", "size"), [(PAIR, (80, 24)), (PAIR * 2, (160, 48))])
+async def test_every_pane_shows_its_agent_policy_and_update_above_the_bands(methods, size):
+    async with driving("cliff", methods, size) as ui:
+        await ui.press("g")
+        await ui.type("20000")
+        await ui.seeds()
+        text = ui.text()
+        assert text.count("@") == text.count("target = R") == len(methods)
+        assert len(re.findall("[←↓→↑+]", text)) >= 36 * len(methods)
+        assert "1,000 runs, 95% bands" in text
+        assert re.search(r"−26\.\d\d ± 0\.\d\d +best", text)
+        assert "looping" in text
+
+
+async def test_c_adds_a_pane_that_catches_up_and_capital_c_closes_it():
+    async with driving("cliff", "sarsa", alpha=0.3) as ui:
+        await ui.press("s", "s", "s", "c")
+        await ui.type("q-learning")
+        alone = trained("cliff", "q-learning", 3, alpha=0.3)
+        np.testing.assert_array_equal(ui.trainer.frames[1].agent.Q, alone.agent.Q)
+        await ui.press("1", "C")
+        assert [frame.setup.method.name for frame in ui.trainer.frames] == ["q-learning"]
+        assert "╭ World" in ui.text()
+
+
+async def test_a_setting_changes_in_one_pane_or_in_all_and_the_bands_follow():
+    async with driving("cliff", PAIR) as ui:
+        await ui.seeds()
+        await ui.press("]", "2", "]")
+        assert alphas(ui) == [0.6, 0.7]
+        await ui.seeds()
+        arms = [result.arm.title for result in ui.dashboard.seeds.report.results.known]
+        assert arms == ["SARSA α 0.6", "Q-learning α 0.7"]
+        await ui.press("0", "[")
+        assert alphas(ui) == [0.6, 0.6]
+
+
+async def test_a_fork_differs_only_once_it_is_changed():
+    async with driving("cliff") as ui:
+        await ui.press("e", "f", "s", "d", "escape")
+        one, two = ui.trainer.frames
+        np.testing.assert_array_equal(one.agent.Q, two.agent.Q)
+        await ui.press("]", "e")
+        assert alphas(ui) == [0.5, 0.6]
+        assert "less pane 2" in ui.text()
+
+
+async def test_yoking_says_what_it_does_to_an_on_policy_method():
+    async with driving("cliff", PAIR[::-1]) as ui:
+        await ui.press("e", "y")
+        assert "on-policy, SARSA" in ui.dashboard.message
+        one, two = ui.trainer.frames
+        np.testing.assert_array_equal(one.agent.visits, two.agent.visits)
+        await ui.press("2", "a")
+        await ui.type("retrace")
+        assert "policy random" in " ".join(ui.text().split())
+
+
+async def test_the_table_changes_its_metric_and_its_length():
+    async with driving("cliff") as ui:
+        await ui.press("t", "k", "k", "n")
+        await ui.type("40 episodes, 50 runs")
+        await ui.seeds()
+        assert "Greedy return in 100 steps · 50 runs, rough 95% bands" in ui.text()
+        assert "after 40 episodes" in ui.text()
+
+
+async def test_a_lesson_opens_with_its_notes_and_can_be_changed():
+    async with driving("cliff") as ui:
+        await ui.press("l")
+        await ui.type("dyna")
+        assert "planning saves steps" in ui.text()
+        await ui.press("]")
+        assert "planning saves steps" not in ui.text()
+        assert alphas(ui) == [0.2] * 3
+
+
+async def test_the_lesson_that_moves_the_start_opens_just_after_the_move():
+    async with driving(study_of(load_lesson("new-start"))) as ui:
+        assert (ui.frame.step, ui.frame.setup.world.table.starts[0]) == (30_000, 1)
+        await ui.press("b")
+        assert ui.frame.setup.world.table.starts[0] == 0
+
+
+@given(
+    st.sampled_from(LAYOUTS),
+    st.integers(1, 4),
+    st.integers(SMALLEST[0], 250),
+    st.integers(SMALLEST[1], 70),
+)
+def test_panels_never_overlap_or_leave_the_screen(layout, panes, width, height):
+    covered = np.zeros((height, width), int)
+    for x, y, wide, high in arrange_race(layout, panes, width, height).values():
+        assert min(wide, high) >= 1
+        assert (x + wide <= width, y + high <= height) == (True, True)
+        covered[y : y + high, x : x + wide] += 1
+    assert covered.max() == 1
