@@ -23,16 +23,16 @@ def blocks(language):
 
 
 @pytest.mark.parametrize(
-    "line", re.findall(r"^tdtui ((?:train|solve|list).*)", "".join(blocks("sh")), re.M)
+    "line", re.findall(r"^tdtui ((?:train|compare|solve|list).*)", "".join(blocks("sh")), re.M)
 )
 def test_commands(line):
     assert main(shlex.split(line, comments=True)) == 0
 
 
 @pytest.mark.parametrize("text", blocks("toml"))
-def test_maps(text, tmp_path, capsys):
+def test_maps_and_lessons(text, tmp_path, capsys):
     (path := tmp_path / "example.toml").write_text(text)
-    assert main(["solve", str(path)]) == 0
+    assert main(["lesson" if "methods =" in text else "solve", str(path)]) == 0
     assert not capsys.readouterr().err
 
 

@@ -14,7 +14,7 @@ from tdtui.experiments.results import Band, Result, Results
 from tdtui.experiments.standings import heading
 from tdtui.experiments.tally import OVERALL
 
-_REACH = 1.5
+_REACH, _REACH_OF_A_SWEEP = 1.5, 0.5
 """How far the range stretches beyond the later values, in their span, to take in the first ones."""
 
 
@@ -48,7 +48,7 @@ def chart_of(results: Results) -> Chart:
     sound = [r.curves[metric] for r in known if not r.fates.any()] or [line.band for line in lines]
     ticks = {x: abbreviated(x) for x in np.linspace(0, experiment.length, 6) if x == round(x)}
     later = [band.mean[len(x) // 5 :] for band in sound]
-    low, high = _range(later, [line.band for line in lines])
+    low, high = _range(later, lines, _REACH)
     move = experiment.design.move
     return Chart(
         experiment.label(metric), experiment.unit, ticks, low, high, lines, move and move.at
@@ -85,7 +85,7 @@ def _sweep(results: Results, known: list[Result]) -> Chart:
             )
     merits = np.concatenate([[], *(line.band.mean for line in lines)])
     ranked = np.sort(merits)[:: -metrics.METRICS[experiment.metric].sign]
-    low, high = _range([ranked[: len(ranked) * 2 // 3 + 1]], [line.band for line in lines])
+    low, high = _range([ranked[: len(ranked) * 2 // 3 + 1]], lines, _REACH_OF_A_SWEEP)
     setting = SETTINGS[name]
     ticks = {
         places[value]: setting.kind.show(value) for value in sorted(values, key=places.__getitem__)
@@ -105,14 +105,14 @@ def _places(numbers: list[float | None]) -> list[float]:
     return [float(number) for number in known]
 
 
-def _range(wanted: list[Floats], bands: list[Band]) -> tuple[float, float]:
+def _range(wanted: list[Floats], lines: list[Line], reach: float) -> tuple[float, float]:
     """Return round ends for an axis that has all of `wanted`, and what is near of the rest."""
     core = np.concatenate([[], *wanted])
     core = core[np.isfinite(core)]
     if not core.size:
         return 0.0, 1.0
-    everything = np.concatenate([values for band in bands for values in band])
-    reach = _REACH * max(np.ptp(core), 0.3 * np.abs(core).max())
+    everything = np.concatenate([values for line in lines for values in line.band])
+    reach *= max(np.ptp(core), 0.3 * np.abs(core).max())
     low = max(float(np.nanmin(everything)), core.min() - reach)
     high = min(float(np.nanmax(everything)), core.max() + reach)
     if core.max() <= 1 + 1e-9 < high < 1.1:  # The band of a share can reach past 1.

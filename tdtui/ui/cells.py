@@ -115,7 +115,11 @@ def _one_patch(n_actions: int, pixels: Ints, body: Ints, lines: range) -> Stenci
     body[:] = 0
     width, middle = body.shape[1], lines[(len(lines) - 1) // 2]
     if len(lines) > 1 and width >= 3:
-        arrow, label, room = (width // 2, middle + 1), (width // 2, middle), min(6, width)
+        arrow, label, room = (
+            (width // 2, middle + 1),
+            (width // 2, middle),
+            min(6, len(pixels[0]) - 1),
+        )
     elif width >= 4:
         arrow, label, room = (width - 1, middle), ((width - 1) // 2, middle), min(6, width - 1)
     else:

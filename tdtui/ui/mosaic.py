@@ -88,9 +88,17 @@ class Mosaic:
         for row, column in np.argwhere(self._states == cursor).tolist():
             self._draw_cursor(canvas, row, column)
         for row, column in np.argwhere(self._states == agent).tolist():
-            _, width, height = self._shape
-            x, y = column * width + (width == 2), row * height + (height > 3 and height % 2)
-            canvas.write(x, y, Span("@", palette.INK, palette.AGENT, True))
+            self._draw_agent(canvas, row, column)
+
+    def _draw_agent(self, canvas: Canvas, row: int, column: int) -> None:
+        """Take the first character of the cell that says nothing, or else the arrow's."""
+        _, width, height = self._shape
+        cell = canvas.part(column * width, row * height, width, height)
+        free = np.isin(cell.cells[..., CHAR], [SPACE, ord("▀"), ord("▁"), _BLANK])
+        free &= cell.cells[..., BG] != palette.BACKGROUND
+        places = np.argwhere(free[::-1]).tolist()
+        x, y = (places[0][1], len(free) - 1 - places[0][0]) if places else self._plan.arrows[0]
+        cell.write(x, y, Span("@", palette.INK, palette.AGENT, True))
 
     def _draw_cursor(self, canvas: Canvas, row: int, column: int) -> None:
         """Mark a cell's corners or, if it is too small for that, light it up."""

@@ -39,14 +39,14 @@ class ResultsPage(Dialog):
         self.show()
 
     def show(self) -> None:
-        report, fault, (width, height) = self._seeds.report, self._seeds.fault, self.app.size
-        if self._shown != (shown := (report and report.results, fault, width, height)):
+        report, excuse, (width, height) = self._seeds.report, self._seeds.excuse, self.app.size
+        if self._shown != (shown := (report and report.results, excuse, width, height)):
             self._shown = shown
             if report:
                 page = results_page(report.results, max(40, width - 5), max(6, height // 2 - 2))
                 self._text.update(as_rich_text(page))
             else:
-                self._text.update(capitalised(fault) or "Working them out…")
+                self._text.update(capitalised(excuse))
 
     async def action_pass_on(self, action: str) -> None:
         await self._pass_on(action)

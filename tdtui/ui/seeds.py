@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tdtui.core.errors import BadInput
+from tdtui.core.kernels import ON_COMPILE
 from tdtui.experiments.experiment import Design, Experiment
 from tdtui.training.setup import Setup
 
@@ -40,6 +41,7 @@ class Seeds:
         self.report: Report | None = None
         self.fault = ""
         """Why there is no experiment."""
+        self._compiling = False
         self._on_change = on_change
         self._question: Any = None
         self._comparison: Comparison | None = None
@@ -60,6 +62,12 @@ class Seeds:
                 self._asked.set()
         except BadInput as error:
             self.fault = f"{error}."
+
+    @property
+    def excuse(self) -> str:
+        """Why there is no report."""
+        compiling = "Compiling for this machine, once: a few seconds…"
+        return self.fault or (compiling if self._compiling else "Working them out…")
 
     async def settled(self) -> None:
         await self._idle.wait()
@@ -91,6 +99,7 @@ class Seeds:
             with suppress(RuntimeError):  # The app has ended.
                 loop.call_soon_threadsafe(call, *arguments)
 
+        ON_COMPILE.set(lambda: post(self._announce_compiling))
         fault = None
         try:
             from tdtui.experiments.comparison import Comparison  # It imports SciPy.
@@ -106,7 +115,12 @@ class Seeds:
             fault = error
         post(lambda: None if ended.done() else ended.set_result(fault))
 
+    def _announce_compiling(self) -> None:
+        self._compiling = True
+        self._on_change()
+
     def _receive(self, report: Report) -> None:
+        self._compiling = False
         if report.results.experiment is self.experiment and report.results.runs:
             self.report = report
             self._on_change()

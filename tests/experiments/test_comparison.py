@@ -11,7 +11,7 @@ from tdtui.experiments.chart import chart_of
 from tdtui.experiments.comparison import Comparison
 from tdtui.experiments.experiment import Design, Experiment
 from tdtui.experiments.exports import as_json
-from tdtui.experiments.results import Estimate, estimate_of
+from tdtui.experiments.results import Estimate
 from tdtui.experiments.tally import FINAL, OVERALL
 from tdtui.training.run import Run
 from tdtui.training.verdict import Verdict
@@ -109,15 +109,19 @@ def test_what_is_finished_is_kept_when_it_is_called_off():
 
 
 def test_the_intervals_cover_the_cliffs_heavy_tail_only_with_many_runs():
-    result = compared("cliff", ["sarsa"], runs=200_000, episodes=100).known[0]
-    late = result.scores[metrics.RETURN, FINAL]
+    def late_bands(runs, groups):
+        """Return SARSA's bands for episodes 401 to 500, from groups of seeds that share none."""
+        seeds = {"seed": range(runs * groups, 2 * runs * groups, runs)}
+        known = compared("cliff", ["sarsa"], sweep=seeds, runs=runs).known
+        return np.array([result.returns for result in known])[..., 400:].swapaxes(0, 1)
 
-    def coverage(runs):
-        means, margins = np.transpose([estimate_of(s) for s in late.reshape(-1, runs)[:2000]])
-        return np.mean(abs(means - late.mean()) <= margins)
-
-    assert coverage(10) < 0.92
-    assert coverage(1000) > 0.95 - 4 * np.sqrt(0.95 * 0.05 / 200)
+    many = late_bands(1000, 30)
+    truth = many[0].mean()
+    few, some, all_ = (
+        np.mean((low <= truth) & (truth <= high))
+        for _, low, high in (late_bands(10, 60), late_bands(100, 30), many)
+    )
+    assert (few, some, all_) == pytest.approx((0.50, 0.88, 0.93), abs=0.05)
 
 
 def test_runs_that_diverge_are_counted_and_stay_in_the_mean():

@@ -51,7 +51,7 @@ def _rivals(update: Update) -> list[str]:
 
 
 def draw_rows(canvas: Canvas, rows: list[Row]) -> None:
-    """Write rows in aligned columns. What does not fit loses its alignment, then its numbers."""
+    """Write aligned rows. What does not fit loses its alignment, numbers and symbols in turn."""
     equals = Span(" = ", palette.FAINT)
     table = [
         [
@@ -71,6 +71,8 @@ def draw_rows(canvas: Canvas, rows: list[Row]) -> None:
             stops = [widths[0], *map(width_of, columns[1:])]
         if sum(stops) > canvas.width:
             columns[2], stops[2] = [], 0
+        if sum(stops) > canvas.width:
+            columns[1], stops[1] = [], 0
         for i, column in enumerate(columns):
             canvas.write(sum(stops[:i]), y, *column)
 
