@@ -3,29 +3,34 @@
 import os
 import re
 import select
+import signal
 import sys
 import time
+from contextlib import suppress
 
 import pyte
 from ptyprocess import PtyProcess
 
 # Keyboard-protocol requests and mode queries, which pyte would print.
-_NOT_EMULATED = re.compile(rb"\x1b\[[<>][\d;]*u|\x1b\[\?\d+\$p")
+_NOT_EMULATED = re.compile(rb"\x1b\[(?:[<>=][\d;]*[a-z]|\?\d+(?:\$p|n))")
+_NOT_INHERITED = re.compile("COLUMNS|LINES|NO_COLOR|COLORTERM|TMUX|STY|LC_|TDTUI_")
+QUESTION = b"\x1b[6n"
+TDTUI = sys.executable, "-m", "tdtui"
 
 
 class Terminal:
-    def __init__(self, *arguments, size=(80, 24), env=None):
-        inherited = {
-            k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES", "NO_COLOR")
-        }
+    def __init__(self, *arguments, size=(80, 24), env=None, command=TDTUI, answers=True):
+        """If it `answers`, it says where its cursor is when asked, as nearly all terminals do."""
+        inherited = {k: v for k, v in os.environ.items() if not _NOT_INHERITED.match(k)}
+        self._answers, self._searched = answers, 0
         self.screen = pyte.Screen(*size)
         self.output = bytearray()
         self._stream = pyte.ByteStream(self.screen)
         self._emulated = 0
         self.started = time.monotonic()
         self.process = PtyProcess.spawn(
-            [sys.executable, "-m", "tdtui", *arguments],
-            env=inherited | {"TERM": "xterm-256color"} | (env or {}),
+            [*command, *arguments],
+            env=inherited | {"TERM": "xterm-256color", "LANG": "C.UTF-8"} | (env or {}),
             dimensions=size[::-1],
         )
 
@@ -33,6 +38,8 @@ class Terminal:
         return self
 
     def __exit__(self, *error):
+        if self.process.isalive():
+            self.process.kill(signal.SIGKILL)
         self.process.close(force=True)
 
     def press(self, keys):
@@ -52,6 +59,10 @@ class Terminal:
                     self.output += self.process.read(1 << 16)
                 except EOFError:
                     break
+                questions = self.output.count(QUESTION, self._searched)
+                self._searched = max(0, len(self.output) - len(QUESTION) + 1)
+                with suppress(OSError):
+                    os.write(self.process.fd, b"\x1b[1;1R" * questions * self._answers)
                 if until and until in self.output[first:]:
                     break
         return len(self.output) - first
@@ -68,6 +79,17 @@ class Terminal:
             self.listen(0.02)
         return found
 
+    def settle(self):
+        """Wait until nothing more comes."""
+        while self.listen(0.4):
+            pass
+        return self.text()
+
     def exit_status(self):
         self.listen(60)
+        return self.process.wait()
+
+    def hang_up(self):
+        """Close the line, and return once the command has ended by itself."""
+        self.process.fileobj.close()
         return self.process.wait()

@@ -8,7 +8,7 @@ import click
 
 from tdtui.cli.compare import output_options, run_comparison
 from tdtui.cli.listing import lesson_list, write_sections
-from tdtui.cli.live import has_terminal, open_app, screen_options
+from tdtui.cli.screen import has_terminal, open_app, screen_options
 
 
 @click.command()
@@ -34,8 +34,7 @@ def lesson(name: str | None, runs: str | None, **options: Any) -> int:
     if has_terminal() and not (as_json or plot or csv):
         from tdtui.experiments.study import study_of
 
-        options["paused"] = True
-        return open_app(study_of(found), **options)
+        return open_app(study_of(found), options | {"paused": True})
     if not as_json:
         for paragraph in [found.notes.title, *found.notes.paragraphs]:
             click.echo(f"{textwrap.fill(paragraph, 79)}\n")

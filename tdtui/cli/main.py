@@ -1,5 +1,7 @@
 """The `tdtui` command: which subcommand runs, and how errors reach the user."""
 
+import codecs
+import io
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -11,14 +13,17 @@ from tdtui.cli.compare import compare
 from tdtui.cli.lesson import lesson
 from tdtui.cli.listing import list_command
 from tdtui.cli.live import live
+from tdtui.cli.opening import open_command
 from tdtui.cli.progress import INTERRUPTED, announce_compiling
 from tdtui.cli.solve import solve
 from tdtui.cli.train import train
+from tdtui.core.ascii import spelt_out
 from tdtui.core.errors import BadInput, printable, unknown
 from tdtui.core.kernels import ON_COMPILE
 
 _COMMANDS = {
-    str(command.name): command for command in (train, compare, lesson, solve, list_command)
+    str(command.name): command
+    for command in (train, compare, lesson, open_command, solve, list_command)
 }
 _BAD_INPUT = 2
 
@@ -30,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments and arguments[0] in _COMMANDS:
         command = _COMMANDS[arguments.pop(0)]
         name = f"tdtui {command.name}"
+    _write_what_the_locale_can_show()
     ON_COMPILE.set(announce_compiling)
     try:
         if command is live and arguments:
@@ -44,6 +50,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.Abort:
         return INTERRUPTED
     return int(status or 0)
+
+
+def _write_what_the_locale_can_show() -> None:
+    codecs.register_error("tdtui", spelt_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="tdtui")
 
 
 def _refuse_mistyped_command(word: str) -> None:

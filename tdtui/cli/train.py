@@ -29,17 +29,23 @@ _STEPS_EXPLAINED = 20
 )
 @click.option("--log", "log_path", metavar="FILE.csv", help="Write every step to this file.")
 @click.option("--explain", is_flag=True, help="Print the working of every update (20 by default).")
+@click.option("--save", metavar="FILE", help="Save the run, for 'tdtui open'.")
+@click.option("--overwrite", is_flag=True, help="Let --save replace a file.")
 @json_option
 def train(
     episodes: str | None,
     steps: str | None,
     log_path: str | None,
+    save: str | None,
+    overwrite: bool,
     as_json: bool,
     explain: bool,
     **options: Any,
 ) -> int:
     """Train on WORLD without the screen, then show the policy and the returns."""
     from tdtui.cli.report import training_as_json, training_as_text
+    from tdtui.experiments.study import Study
+    from tdtui.storage.studies import snapshot_of
     from tdtui.training.diagnosis import why_it_stopped
     from tdtui.training.headless import Training
 
@@ -58,12 +64,17 @@ def train(
         click.echo(f"tdtui: this run does not use {', '.join(unused)}", err=True)
     if setup.warning:
         click.echo(f"tdtui: {setup.warning}", err=True)
+    target = None if save is None else target_for(save, lambda head: overwrite)
+    if target:
+        training.keep_the_past()
     with _open_log(log_path) as log:
         finished = _train_showing_progress(training, log, explain)
     if as_json:
         click.echo(json.dumps(training_as_json(training), allow_nan=False))
     else:
         click.echo(training_as_text(training))
+    if target:
+        snapshot_of(Study(training.timeline())).write(target)
     if training.run.stopped:
         click.echo(f"tdtui: {why_it_stopped(training.run)}", err=True)
     return _DIVERGED if training.run.diverged else 0 if finished else INTERRUPTED

@@ -1,8 +1,10 @@
 """Reading the files that users write, and writing theirs without losing any."""
 
+import csv
+import io
 import os
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -91,7 +93,7 @@ def target_for(name: str, replaceable: Callable[[bytes], bool]) -> Path:
 
     `replaceable` is shown how a file of that name begins.
     """
-    with _writing(name):
+    with writing(name):
         path = Path(name).expanduser()
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             fault = "it is a folder" if path.is_dir() else "no such folder, or no permission"
@@ -111,7 +113,7 @@ class Taken(BadInput):
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file whole or not at all."""
-    with _writing(str(path)):
+    with writing(str(path)):
         if path.exists() and not path.is_file():  # A pipe or a device cannot be swapped.
             with path.open("wb") as stream:
                 yield stream
@@ -128,8 +130,16 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             draft.unlink(missing_ok=True)
 
 
+def write_rows(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        csv.writer(text, lineterminator="\n").writerows(rows)
+        text.detach()
+
+
 @contextmanager
-def _writing(name: str) -> Iterator[None]:
+def writing(name: str) -> Iterator[None]:
+    """Turn a failure to write into a message."""
     try:
         yield
     except BadInput:

@@ -30,7 +30,7 @@ def show_number(value: float) -> str:
     if float(short := f"{value:g}") == value:
         return short
     fraction = Fraction(value).limit_denominator(99)
-    return str(fraction) if math.isclose(fraction, value, rel_tol=1e-14) else repr(value)
+    return str(fraction) if float(fraction) == value else repr(value)
 
 
 @dataclass(frozen=True)

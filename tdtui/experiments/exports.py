@@ -1,16 +1,15 @@
 """The results for other programs: JSON, CSV and pictures."""
 
-import csv
-import io
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tdtui.core.errors import BadInput, quote
-from tdtui.core.files import replacing, target_for
+from tdtui.core.files import replacing, target_for, write_rows
 from tdtui.core.numbers import json_numbers
 from tdtui.experiments import metrics
 from tdtui.experiments.chart import chart_of, plain_number
@@ -75,13 +74,8 @@ def write_csv(results: Results, path: Path) -> None:
     """Write what the chart shows; but returns by episode, not by stretches of them."""
     experiment = results.experiment
     places = list(experiment.design.sweep) or [experiment.unit.removesuffix("s")]
-    with replacing(path) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow([*_FIRST_COLUMNS, *places, *Band._fields])
-        for result in results.known:
-            writer.writerows(_rows(results, result))
-        text.detach()
+    rows = (row for result in results.known for row in _rows(results, result))
+    write_rows(path, chain([[*_FIRST_COLUMNS, *places, *Band._fields]], rows))
 
 
 def _rows(results: Results, result: Result) -> Iterator[list[Any]]:

@@ -1,7 +1,8 @@
 """All that the app opens on: panes with their past, the experiment below them, and any lesson."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from tdtui.experiments.experiment import Design
 from tdtui.experiments.lessons import Lesson, Notes
@@ -18,6 +19,8 @@ class Study:
     notes: Notes | None = None
     opening_step: int = 0
     """Where the timeline is to go before the user takes over."""
+    view: Mapping[str, Any] = field(default_factory=dict)
+    """How the screen was set. It may come from a file, and hold anything."""
 
 
 def new_study(setups: Sequence[Setup], design: Design | None = None, shared: bool = False) -> Study:

@@ -8,7 +8,7 @@ from tdtui.core.kernels import index, kernel, rule
 from tdtui.core.rng import below, high, low, word
 from tdtui.core.schedules import step_size
 from tdtui.core.types import Agent, Floats, Indices, Params, Records, Step, with_alpha
-from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger
+from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger, within
 from tdtui.methods.one_step import q_learning
 
 _OUTCOME = np.dtype([("r", "f8"), ("s2", "u4"), ("goes_on", "u1"), ("seen", "u1")], align=True)
@@ -63,6 +63,13 @@ def new_model(Q: Floats, *_: Any) -> Model:
     return Model(np.zeros(Q.shape, _OUTCOME), *(np.zeros(size, np.uint32) for size in sizes))
 
 
+def model_is_sound(model: Model, n_states: int, n_actions: int) -> bool:
+    tried = np.count_nonzero(model.outcomes["seen"], axis=1)
+    states = within(model.outcomes["s2"], n_states) and within(model.states, n_states)
+    counts = np.array_equal(model.n_actions, tried) and model.n_states[0] == np.count_nonzero(tried)
+    return bool(states and counts and within(model.actions, n_actions))
+
+
 def planned_pairs(before: Agent[Model], after: Agent[Model], t: Step, p: Params) -> list[Credit]:
     """Return the pairs rehearsed in this step with their changes, the largest first."""
     with np.errstate(over="ignore"):
@@ -84,6 +91,7 @@ METHODS = (
         defaults={"n": 10},
         effort=lambda settings: 1 + settings.n / 3,
         new_memory=new_model,
+        is_sound=model_is_sound,
         credits=Credits("Planned ΔQ", planned_pairs),
         status=lambda model, p: f"{p.n} planned from {model.n_actions.sum():,} known pairs",
         on_arrival="its model starts empty",

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tdtui.core.kernels import kernel
 from tdtui.core.settings import Settings, Values
 from tdtui.core.types import Agent, Floats, Params, Step
@@ -39,6 +41,10 @@ class Credits(NamedTuple):
     title: str
     of: Callable[[Agent[Any], Agent[Any], Step, Params], list[Credit]]
     """Lists the pairs, given the agent before and after a step."""
+
+
+def within(numbers: Any, limit: int) -> bool:
+    return bool(np.all((numbers >= 0) & (numbers < limit)))
 
 
 @kernel
@@ -86,6 +92,8 @@ class Method:
 
     new_memory: Callable[[Floats, World, Settings], Any] = lambda Q, world, settings: None
     """Allocates what it keeps besides Q: a named tuple of arrays."""
+    is_sound: Callable[[Any, int, int], bool] = lambda memory, n_states, n_actions: True
+    """Whether a memory that came from a file keeps the rule inside its arrays."""
     finish_episode: Callable[[Agent[Any], Params], bool] = _nothing_to_finish
     """Runs after an episode's last step, and says whether there is nothing left to learn."""
     estimate: Callable[[Agent[Any], int, int], float] = _action_value

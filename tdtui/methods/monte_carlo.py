@@ -9,7 +9,7 @@ from tdtui.core.numbers import precise
 from tdtui.core.schedules import step_size
 from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import Agent, Floats, Ints, Params, Records, Step
-from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger
+from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger, within
 from tdtui.worlds.world import World
 
 _LEAST_ROOM = 4096
@@ -121,6 +121,11 @@ def new_episode(Q: Floats, *_: Any) -> Episode:
     return Episode(steps, np.zeros(1, _PROGRESS), counts, counts.copy(), change, change.copy())
 
 
+def episode_is_sound(episode: Episode, n_states: int, n_actions: int) -> bool:
+    steps, room = episode.steps, within(episode.progress["held"], len(episode.steps))
+    return room and within(steps["s"], n_states) and within(steps["a"], n_actions)
+
+
 def waiting_pairs(
     before: Agent[Episode], after: Agent[Episode], t: Step, p: Params
 ) -> list[Credit]:
@@ -162,6 +167,7 @@ METHODS = (
         defaults=parse_values({"alpha": 0.01}),
         refusal=needs_episodes,
         new_memory=new_episode,
+        is_sound=episode_is_sound,
         finish_episode=forget_episode,
         credits=Credits("Episode", waiting_pairs),
         status=episode_status,

@@ -17,7 +17,7 @@ from tdtui.core.numbers import precise
 from tdtui.core.policies import expected_value, probability
 from tdtui.core.settings import MOST_STEPS_HELD, Settings, parse_values
 from tdtui.core.types import Agent, Floats, Ints, Params, Records, Step
-from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger
+from tdtui.methods.method import MOST_CREDITS, Credit, Credits, Method, larger, within
 from tdtui.worlds.world import World
 
 _RING = 1 << MOST_STEPS_HELD.bit_length()
@@ -124,6 +124,12 @@ def new_pending(*_: Any) -> Pending:
     return Pending(np.zeros(_RING, _HELD), np.zeros(2, np.int64))
 
 
+def pending_is_sound(pending: Pending, n_states: int, n_actions: int) -> bool:
+    (oldest, end), steps = pending.span.tolist(), pending.steps
+    inside = within(steps["s"], n_states) and within(steps["a"], n_actions)
+    return bool(inside and 0 <= oldest <= end < min(oldest + _RING, 2**60))
+
+
 def pending_steps(
     before: Agent[Pending], after: Agent[Pending], t: Step, p: Params
 ) -> list[Credit]:
@@ -157,6 +163,7 @@ _multi_step = partial(
     uses_ratios=True,
     effort=lambda settings: 1 + settings.n / 4,
     new_memory=new_pending,
+    is_sound=pending_is_sound,
     credits=Credits("Pending", pending_steps),
     status=pending_status,
     on_leaving="the pending steps are dropped",

@@ -9,7 +9,7 @@ from tdtui.core.numbers import precise
 from tdtui.core.rng import key_for
 from tdtui.core.settings import MOST_STEPS_HELD, Settings, parse_values
 from tdtui.core.types import Agent, Flags, Floats, Ints, Params, Records, Step
-from tdtui.methods.method import Method, larger
+from tdtui.methods.method import Method, larger, within
 from tdtui.methods.network import Network, activate, add_gradient, descend, new_network, output
 from tdtui.worlds.layout import Drawing
 from tdtui.worlds.world import World
@@ -142,6 +142,17 @@ def _inputs(world: World) -> Ints:
     return np.column_stack([0 * states, *(facts + first_inputs[:, None])]).copy()
 
 
+def _is_sound(learner: Learner, n_states: int, n_actions: int) -> bool:
+    batch, net = learner.batch, learner.net
+    limits = {"s": n_states, "s2": n_states, "a": n_actions, "a2": n_actions}
+    samples = all(within(batch[name], limit) for name, limit in limits.items())
+    return (
+        samples
+        and within(learner.progress["held"], len(batch))
+        and within(net.inputs, len(net.weights))
+    )
+
+
 def _status(learner: Learner, p: Params) -> str:
     progress = learner.progress[0]
     return f"batch {progress['held']} of {p.batch}, last loss {precise(progress['loss'], 3)}"
@@ -168,6 +179,7 @@ METHODS = (
         effort=lambda settings: 50,
         seeded=True,
         new_memory=new_learner,
+        is_sound=_is_sound,
         finish_episode=has_levelled_off,
         status=_status,
         on_arrival="a new network learns what to add to it",

@@ -16,7 +16,7 @@ from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import Agent, Floats, Ints, Memory, Params, Records, Step, joined, with_alpha
 from tdtui.methods import monte_carlo as mc
 from tdtui.methods import n_step, traces
-from tdtui.methods.method import Credit, Credits, Method, Task, larger
+from tdtui.methods.method import Credit, Credits, Method, Task, larger, within
 from tdtui.worlds.world import World
 
 _MOST_BATCH_STATES = 1024
@@ -167,8 +167,9 @@ def _predictor(
 
 
 def _new_batch(V: Floats, world: World) -> Batch:
-    # A slip can be switched on later, which gives each action two more outcomes for each it has.
-    most_followers = min(len(V), 3 * world.table.chance[0].size)
+    # The room is the same whatever the slip, which can be changed later: 9 outcomes at most.
+    outcomes = 9 if world.grid else world.table.chance.shape[2]
+    most_followers = min(len(V), world.table.n_actions * outcomes)
     return Batch(np.zeros(len(V)), np.zeros(len(V)), np.zeros((len(V), most_followers), _SEEN))
 
 
@@ -210,6 +211,7 @@ _from_returns = partial(
     _predicting,
     refusal=mc.needs_episodes,
     new_memory=_predictor(mc.new_episode),
+    is_sound=lambda predictor, n_states, _: mc.episode_is_sound(predictor.memory, n_states, 1),
     finish_episode=_finish_monte_carlo,
     credits=Credits("Episode", _monte_carlo_credits),
     status=lambda predictor, p: mc.episode_status(predictor.memory, p),
@@ -226,6 +228,10 @@ METHODS = (
         defaults=parse_values({"alpha": 0.05, "n": 1, "lambda": 0}),
         refusal=_td_refusal,
         new_memory=_predictor(lambda V, world: Forms(traces.new_traces(V), n_step.new_pending())),
+        is_sound=lambda predictor, n_states, _: (
+            traces.traces_are_sound(predictor.memory.traces)
+            and n_step.pending_is_sound(predictor.memory.pending, n_states, 1)
+        ),
         finish_episode=_finish_td,
         traces=lambda predictor: predictor.memory.traces.z,
         credits=Credits("Credit", _td_credits),
@@ -250,6 +256,7 @@ METHODS = (
         refusal=_batch_td_refusal,
         effort=lambda settings: 20,
         new_memory=_predictor(_new_batch),
+        is_sound=lambda predictor, n_states, _: within(predictor.memory.followers["s2"], n_states),
         status=lambda predictor, p: (
             f"replays {predictor.memory.steps.sum():,.0f} steps at each end"
         ),

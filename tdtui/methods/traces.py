@@ -109,6 +109,11 @@ def new_traces(Q: Floats, *_: Any) -> Traces:
     return Traces(np.zeros_like(Q), live, size, np.zeros(1))
 
 
+def traces_are_sound(traces: Traces, *_: int) -> bool:
+    listed = np.sort(traces.live[: traces.size[0]])
+    return len(listed) == traces.size[0] and np.array_equal(listed, np.flatnonzero(traces.z))
+
+
 def eligible_pairs(
     before: Agent[Traces], after: Agent[Traces], t: Step, p: Params, dutch: bool = False
 ) -> list[Credit]:
@@ -129,6 +134,7 @@ _with_traces = partial(
     defaults=parse_values({"alpha": 0.05}),
     effort=lambda settings: 3,
     new_memory=new_traces,
+    is_sound=traces_are_sound,
     finish_episode=clear_traces,
     traces=lambda memory: memory.z,
     credits=Credits("Traces", eligible_pairs),

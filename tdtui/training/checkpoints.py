@@ -23,6 +23,10 @@ class Checkpoints:
         self._races = list(races)
         self._interval, self._unsaved = _LEAST_SECONDS_BETWEEN, 0.0
 
+    @property
+    def first_step(self) -> int:
+        return self._races[0].step
+
     def __iter__(self) -> Iterator[Race]:
         return iter(self._races)
 
@@ -44,6 +48,13 @@ class Checkpoints:
             self._thin_out(race)
         self._unsaved = 0.0
 
+    def worth_saving(self, step: int, most: int) -> list[Race]:
+        """Return the first, and a few from which the steps before this one are soon reached."""
+        earlier = self._races[1 : self._place(step - 2)][::-1]
+        room = min(most - 1, max(1, _BUDGET_BYTES // 4 // _size_of(self._races[0])))
+        spaced = {place: earlier[place] for n in range(room) if (place := 2**n - 1) < len(earlier)}
+        return [self._races[0], *reversed(spaced.values())]
+
     def drop_after(self, step: int) -> None:
         del self._races[self._place(step) :]
 
@@ -51,13 +62,16 @@ class Checkpoints:
         return bisect_right(self._races, step, key=lambda race: race.step)
 
     def _thin_out(self, present: Race) -> None:
-        size = sum(_bytes_in(run.arrays) for run in present.runs)
-        room = min(max(_BUDGET_BYTES // size, _FEWEST), _MOST)
+        room = min(max(_BUDGET_BYTES // _size_of(present), _FEWEST), _MOST)
         while len(self._races) > room:
             steps = np.array([race.step for race in self._races])
             # Gaps that grow as the root of their distance are even enough for a far jump.
             gaps = (steps[2:] - steps[:-2]) / np.sqrt(np.abs(steps[1:-1] - present.step) + 1e-9)
             del self._races[1 + int(gaps.argmin())]
+
+
+def _size_of(race: Race) -> int:
+    return sum(_bytes_in(run.arrays) for run in race.runs)
 
 
 def _bytes_in(state: Any) -> int:

@@ -6,10 +6,13 @@ from typing import TextIO
 
 from tdtui.core.errors import BadInput
 from tdtui.core.types import NO_ACTION, Records
+from tdtui.training.checkpoints import Checkpoints
 from tdtui.training.chunks import Chunker
 from tdtui.training.frames import Update
 from tdtui.training.plan import NEVER, TAKEN
+from tdtui.training.race import Race
 from tdtui.training.run import Run
+from tdtui.training.script import Script
 from tdtui.training.setup import Setup
 from tdtui.training.timeline import Timeline
 
@@ -34,10 +37,18 @@ class Training:
             pairs = table.n_states * table.n_actions
             steps = min(_DEFAULT_STEPS_A_PAIR * pairs, _MOST_DEFAULT_STEPS)
         self.run = Run(setup, _LOG_ROWS)
+        self._checkpoints: Checkpoints | None = None
         self._until_step = NEVER if steps is None else steps
         self._until_episode = NEVER if episodes is None else episodes
         self.seconds = 0.0
         """The time spent learning, without compiling, explaining or writing the log."""
+
+    def keep_the_past(self) -> None:
+        """Take checkpoints from now on, for `timeline`."""
+        self._checkpoints = Checkpoints([Race([self.run.copy()])])
+
+    def timeline(self) -> Timeline:
+        return Timeline.restored(list(self._checkpoints or ()), Race([self.run]), Script())
 
     def progress(
         self, log: TextIO | None = None, on_update: Callable[[Update], None] | None = None
@@ -62,9 +73,10 @@ class Training:
                 assert timeline.update
                 on_update(timeline.update)
             else:
-                self.seconds += chunker.take(
-                    min(self._until_step - first, logged or NEVER), advance
-                )
+                took = chunker.take(min(self._until_step - first, logged or NEVER), advance)
+                self.seconds += took
+                if self._checkpoints:
+                    self._checkpoints.note_learning(Race([run]), took)
             if log:
                 log.write(_as_csv(run.logged(run.step - first)))
             yield max(run.step / self._until_step, run.episode / self._until_episode)

@@ -14,7 +14,10 @@ def recast(
 ) -> Timeline:
     """Return a timeline with the pasts of these panes, and any newcomer after them."""
     origin, script = timeline.checkpoints.before(0), timeline.script.for_panes(panes)
-    runs = [origin.runs[pane].copy() for pane in panes] + ([Run(newcomer)] if newcomer else [])
+    runs = [origin.runs[pane].copy() for pane in panes]
+    if newcomer:
+        runs.append(Run(newcomer))
+        runs[-1].sit_out(origin.step)  # A past that could not be replayed begins later than 0.
     race: Race = replace(origin, runs=runs, shared=shared and len(runs) > 1)
     if race.shared:
         setups = [run.setup for run in runs]

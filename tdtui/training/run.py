@@ -57,9 +57,11 @@ def new_agent(setup: Setup) -> Agent[Any]:
 
 
 class Run:
-    def __init__(self, setup: Setup, log_size: int = TRAIL) -> None:
+    def __init__(self, setup: Setup, log_size: int = TRAIL, seed: int | None = None) -> None:
         settings, table = setup.settings, setup.world.table
         self.setup, self.agent = setup, new_agent(setup)
+        self.seed = settings.seed if seed is None else seed
+        """The one that it began with."""
         self.history = new_history()
         self.status = FINISHED
         self.has_settled = False
@@ -72,7 +74,7 @@ class Run:
         self._position = np.zeros(1, POSITION)
         self._loops: dict[tuple[int, int], Callable[..., int]] = {}
         with np.errstate(over="ignore"):
-            self.at["key"] = key_for(settings.seed)
+            self.at["key"] = key_for(self.seed)
         self._begin_episode()
 
     @property
@@ -157,7 +159,10 @@ class Run:
         self.has_settled |= self.settled
         if tape is not None:
             latest = np.arange(max(first, self.step - len(self._log)), self.step)
-            self._log[latest % len(self._log)] = tape[latest % len(tape)]
+            self.write_log(tape[latest % len(tape)])
+
+    def write_log(self, rows: Records) -> None:
+        self._log[rows["step"] % len(self._log)] = rows
 
     def next_action(self) -> int:
         """Return the action that the agent is about to take."""
@@ -224,6 +229,13 @@ class Run:
         twin = copy(self)
         twin.agent, twin._position, twin.history, twin._log = deepcopy(self.arrays)
         return twin
+
+    def equals(self, other: "Run") -> bool:
+        """Whether the two stand at the same place and have learnt the same, to the bit."""
+        mine, theirs = (run.setup.method.all_tables(run.agent) for run in (self, other))
+        tables = all(np.array_equal(mine[name], theirs.get(name, ())) for name in mine)
+        visits = np.array_equal(self.agent.visits, other.agent.visits)
+        return tables and visits and self.at.item() == other.at.item()
 
     def logged(self, count: int) -> Records:
         """Return a copy of the last `count` steps, or of as many as are in the log, in order."""

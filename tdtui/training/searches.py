@@ -117,6 +117,15 @@ def go_to_step(timeline: Timeline, step: int) -> Search:
     return ""
 
 
+def go_to_opening(timeline: Timeline, step: int) -> Search:
+    """Go to where a lesson begins, or confirm that a saved past leads to where the run stands."""
+    if timeline.race.step < step:
+        yield from timeline.travel(step)
+    elif not (yield from timeline.confirm()):
+        return "This tdtui does not replay that run's past, so going back now starts at this step."
+    return ""
+
+
 def go_to_episode(timeline: Timeline, episode: int) -> Search:
     """Go to the step at which so many episodes are finished."""
     curve_start = int(timeline.run.at["curve_start"])
@@ -154,7 +163,7 @@ def go_to_last_change(timeline: Timeline, state: int) -> Search:
     now = end = timeline.race.step
     found = 0
     with timeline.undone_if_called_off():
-        while end > 0 and not found:
+        while end > timeline.checkpoints.first_step and not found:
             timeline.rewind(end - 1)
             start, setup = timeline.race.step, None
             watches = [NO_STOP] * len(timeline.race.runs)

@@ -24,6 +24,7 @@ from tdtui.training.watching import Watcher
 _CHUNK_SECONDS = 0.013
 _WATCHED = 2
 """The last step is explained, and the one before it shows how its action was chosen."""
+_CONFIRMED = 1000
 _SAMPLES_SHOWN = 40
 _LARGE_TABLE = 50_000
 
@@ -48,6 +49,28 @@ class Timeline:
     @classmethod
     def of(cls, *setups: Setup, shared: bool = False) -> "Timeline":
         return cls(new_race(setups, shared))
+
+    @classmethod
+    def restored(cls, checkpoints: Sequence[Race], present: Race, script: Script) -> "Timeline":
+        """Return a timeline that was saved. Until `confirm` has run, its last step is unwatched."""
+        timeline = cls(present.copy())
+        if checkpoints:
+            timeline.checkpoints, timeline.script = Checkpoints(checkpoints), script
+        timeline.race, timeline._furthest = present, present.step
+        return timeline
+
+    def confirm(self) -> Generator[float, None, bool]:
+        """Replay the latest steps, and return whether they lead here.
+
+        If not, as when a release draws other random numbers, the past before this step is dropped.
+        """
+        present = self.race
+        yield from self.travel(present.step, _CONFIRMED)
+        if all(map(Run.equals, self.race.runs, present.runs)):
+            return True
+        self.race, self.checkpoints = present, Checkpoints([present.copy()])
+        self.script, self._samples, self._updates = Script(), {}, [None] * len(present.runs)
+        return False
 
     @property
     def run(self) -> Run:
@@ -113,11 +136,11 @@ class Timeline:
                 pass
             self.race.halt = halt
 
-    def travel(self, step: int) -> Journey:
+    def travel(self, step: int, replayed: int = _WATCHED) -> Journey:
         """Go to any step, or to where values diverge or settle on a way never gone before."""
         explored = self._furthest
         with self.undone_if_called_off():
-            self.rewind(step - _WATCHED)
+            self.rewind(step - replayed)
             first = self.race.step
             while self.race.step < step:
                 if self.race.step < step - _WATCHED:

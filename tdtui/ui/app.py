@@ -1,16 +1,21 @@
-"""The Textual application."""
+"""The Textual application. Textual handles keys and dialogs; the picture goes out by `Line`."""
 
-import ctypes
-import sys
-from contextlib import suppress
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from rich.console import RenderableType
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.driver import Driver as AnyDriver
+from textual.screen import Screen
 from textual.theme import Theme
 
-from tdtui.experiments.study import Study
+from tdtui.ui.canvas import Canvas
 from tdtui.ui.dashboard import Dashboard
+from tdtui.ui.dialogs import Dialog
+from tdtui.ui.start import Start
+from tdtui.ui.terminal.driver import Driver
+from tdtui.ui.terminal.line import Line
 
 # The dialogs' colours: those of `palette`, as Textual wants them.
 _THEME = Theme(
@@ -21,37 +26,73 @@ _THEME = Theme(
     background="#121212",
     surface="#262626",
     panel="#444444",
-    variables={"scrollbar": "#87d7d7", "scrollbar-background": "#444444"},
+    variables={
+        "scrollbar": "#87d7d7",
+        "scrollbar-background": "#444444",
+        "input-selection-background": "#9e9e9e",
+        "input-selection-foreground": "#121212",
+        "input-cursor-background": "#ffffff",
+    },
 )
-_SWITCH_SECONDS = 0.0005
-_M_MMAP_THRESHOLD = -3
 
 
 class TrainerApp(App[None]):
     TITLE = "tdtui"
     ENABLE_COMMAND_PALETTE = False
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", "quit", priority=True),
+        Binding("ctrl+z", "suspend_process", priority=True),
+        Binding("ctrl+l", "repaint", priority=True),
+    ]
 
-    def __init__(self, study: Study, paused: bool = False, speed: float | None = None) -> None:
-        super().__init__()
+    def __init__(self, start: Start) -> None:
+        super().__init__(driver_class=Driver)
         self.register_theme(_THEME)
         self.theme = _THEME.name
         self.animation_level = "none"
-        self._start = study, paused, speed
+        self._start = start
+        self.line = Line(start.look, start.flow(), lambda: self.dashboard.paint_if_due())
+        self._dialogs: list[tuple[int, int, Canvas]] = []
+        self._sized = False
 
     def get_default_screen(self) -> Dashboard:
-        self.dashboard = Dashboard(*self._start)
+        self.dashboard = Dashboard(self._start, self.line, self.present)
         return self.dashboard
 
+    def picture(self) -> Canvas:
+        """Return all that is on the screen."""
+        picture = self.dashboard.picture.copy()
+        for x, y, dialog in self._dialogs:
+            part = picture.part(x, y, dialog.width, dialog.height)
+            part.cells[:] = dialog.cells[: part.height, : part.width]
+        return picture
 
-def run_app(study: Study, paused: bool, speed: float | None) -> int:
-    """Show the trainer until the user quits, and return the exit status."""
-    # The trainer's thread needs the interpreter for a moment between chunks, and the screen needs
-    # it while numba compiles. Python's usual 5 ms would make each wait long for the other.
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    # glibc would keep the room of every large table that a thread has freed: 50 MB on a large map.
-    with suppress(AttributeError, TypeError):
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
-    app = TrainerApp(study, paused, speed)
-    app.run()
-    return app.return_code or 0
+    def present(self, answer: bool) -> None:
+        self.line.show(self.picture().cells, answer)
+
+    def action_repaint(self) -> None:
+        self.line.repaint()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown):
+            self.line.note_key()
+        await super().on_event(event)
+
+    def on_resize(self, resize: events.Resize) -> None:
+        if self._sized:
+            self.line.repaint()
+        self._sized = True
+        self.call_later(self.dashboard.paint)
+
+    def _build_driver(self, *arguments: Any, **options: Any) -> AnyDriver:
+        driver = super()._build_driver(*arguments, **options)
+        if isinstance(driver, Driver):
+            driver.line = self.line
+        return driver
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        """Textual would send whole rows, and queue what the line cannot carry."""
+        dialogs = [each for each in self.screen_stack if isinstance(each, Dialog)]
+        if renderable is not None and (dialogs or self._dialogs):
+            self._dialogs = [painted for dialog in dialogs if (painted := dialog.painted())]
+            self.present(answer=True)

@@ -4,14 +4,17 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rich.cells import cell_len, set_cell_size
 
 from tdtui.core.types import Ints
 from tdtui.ui import palette
 
+Cells = NDArray[np.int32]
+"""Indexed [row, column, layer]. After these four layers comes what a click does."""
 CHAR, FG, BG, BOLD = range(4)
 SPACE = ord(" ")
-_SECOND_HALF = 0
+SECOND_HALF = 0
 """Stands in the column that a wide character spills into."""
 
 
@@ -131,7 +134,7 @@ class Canvas:
                 text, fg, bg, bold = [], -1, cell_bg, 0
             if inked:
                 fg, bold = cell_fg, cell_bold
-            if code != _SECOND_HALF:
+            if code != SECOND_HALF:
                 text.append(chr(code))
         if text:
             yield "".join(text), fg, bg, bold > 0
@@ -143,4 +146,4 @@ class Canvas:
 def _codes(text: str) -> list[int]:
     if cell_len(text) == len(text):
         return list(map(ord, text))
-    return [code for c in text for code in [ord(c), _SECOND_HALF][: cell_len(c)]]
+    return [code for c in text for code in [ord(c), SECOND_HALF][: cell_len(c)]]

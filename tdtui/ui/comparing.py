@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from tdtui.core.errors import BadInput, quote
 from tdtui.experiments.experiment import Experiment, design_from
@@ -14,7 +15,6 @@ from tdtui.training.race import MOST_PANES, check_sharing
 from tdtui.training.setup import Setup, set_up
 from tdtui.ui.debugging import Debugging
 from tdtui.ui.dialogs import Entry, Picker, Prompt
-from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.ui.results import ResultsPage
 
 METHOD_ENTRIES = [Entry(name, method.summary, name) for name, method in METHODS.items()]
@@ -142,14 +142,14 @@ class Comparing(Debugging):
         hint = "Pick with ↓ ↑, or type the path of a lesson's file. Starts new runs."
         await self.app.push_screen(Picker("Lesson", hint, accept, entries))
 
-    def open(self, study: Study) -> None:
-        """Leave the present runs for those of another study."""
-        self.heatmap, self.cursor, self.steering = Heatmap(), None, False
-        self.notes, self.seeds.design = study.notes, study.design
-        self.trainer.focus, self.all_panes, self.differences = study.timeline.focus, True, False
+    def open(self, study: Study, file: Path | None = None) -> None:
+        """Keep the present runs on the shelf, and leave them for those of another study."""
+        self.keeper.move_on(file)
+        self.recall(study)
+        self.notes, self.seeds.design, self.steering = study.notes, study.design, False
         self.trainer.open(study)
         self.say("")
-        self.notes_on_top = True
+        self.notes_on_top = file is None
 
     def check(self, setups: Sequence[Setup], changes: Mapping[int, Setup]) -> None:
         """Raise BadInput if the panes are yoked, and could not be with these changes."""

@@ -10,13 +10,14 @@ from tdtui.core.settings import SETTINGS, Values
 from tdtui.experiments.study import new_study
 from tdtui.methods.registry import parse_method
 from tdtui.training.setup import Setup
-from tdtui.ui.comparing import METHOD_ENTRIES, Comparing
+from tdtui.ui.comparing import METHOD_ENTRIES
 from tdtui.ui.dialogs import Entry, Picker, Prompt
 from tdtui.ui.keys import KEYS, bindings
+from tdtui.ui.saving import Saving
 from tdtui.worlds.catalogue import built_in_worlds, load_world
 
 
-class Dashboard(Comparing):
+class Dashboard(Saving):
     # With priority, a key is dealt with before the next is handed out. Over a slow line keys come
     # in bursts, and those meant for a dialog would otherwise be taken for commands.
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -44,8 +45,11 @@ class Dashboard(Comparing):
         self.say("")
 
     def action_restart(self) -> None:
-        self.trainer.open(new_study(self.trainer.setups, shared=self.trainer.shared))
-        self.say("Restarted. The same seed and settings give the same run.")
+        study = new_study(self.trainer.setups, shared=self.trainer.shared)
+        study.timeline.focus = self.trainer.focus
+        self.keeper.move_on()
+        self.trainer.open(study)
+        self.say("Restarted. The same seed and settings give the same run; o has the old one.")
 
     def action_zoom(self) -> None:
         self.heatmap.zoom = (self.heatmap.zoom + 1) % self.heatmap.zoom_levels

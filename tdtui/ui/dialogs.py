@@ -14,6 +14,8 @@ from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from tdtui.core.errors import BadInput
+from tdtui.ui.canvas import Canvas
+from tdtui.ui.terminal.photograph import paint_segments
 
 Accept = Callable[[str], Awaitable[None]]
 """Acts on the user's answer, or raises BadInput to keep the dialog open with the reason."""
@@ -22,7 +24,7 @@ Accept = Callable[[str], Awaitable[None]]
 class Dialog(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", priority=True)]
     DEFAULT_CSS = """
-    Dialog { align: center middle; background: transparent; }
+    Dialog { align: center middle; background: $background; }
     Dialog > .box {
         width: 78; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;
         background: $surface; border: round $primary;
@@ -32,6 +34,16 @@ class Dialog(ModalScreen[None]):
     Dialog .hint { color: $text-muted; }
     Dialog .fault { color: $warning; display: none; }
     """
+
+    def painted(self) -> tuple[int, int, Canvas] | None:
+        """Return where its box stands, and what is in it."""
+        region = next((box.region for box in self.query(".box")), None)
+        if not region:
+            return None
+        canvas = Canvas(region.width, region.height)
+        for y, strip in enumerate(self._compositor.render_strips()[region.y : region.bottom]):
+            paint_segments(canvas, y, strip.crop(region.x, region.right))
+        return region.x, region.y, canvas
 
     def on_click(self, click: Click) -> None:
         if click.widget is self:
@@ -146,7 +158,7 @@ class Picker(Prompt):
             found.sort(
                 key=lambda e: (e.name != typed, not e.name.startswith(typed), typed not in e.name)
             )
-        width = max(len(entry.name) for entry in self._entries) + 2
+        width = max((len(entry.name) for entry in self._entries), default=0) + 2
         self._list.set_options(
             Option(Text.assemble((entry.name.ljust(width), "bold"), entry.summary), entry.answer)
             for entry in found

@@ -1,23 +1,28 @@
 """The main screen as a picture: it turns the trainer's frames into panels, and shows messages."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from textual.app import ComposeResult
+from msgspec.structs import asdict
+from textual import events
 from textual.screen import Screen
 from textual.timer import Timer
 
 from tdtui.core.settings import SETTINGS
 from tdtui.experiments.experiment import pane_mark
 from tdtui.experiments.study import Study
+from tdtui.storage.shelf import kept_runs
 from tdtui.training.frames import Frame
 from tdtui.ui import palette
 from tdtui.ui.arrangement import SMALLEST, Box, arrange
 from tdtui.ui.canvas import Canvas, Span
 from tdtui.ui.charts import badge
 from tdtui.ui.judge import Judge
+from tdtui.ui.keeper import Keeper
+from tdtui.ui.pace import FLAT_OUT
 from tdtui.ui.panels import bars
 from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.ui.panels.inspector import draw_inspector, draw_race_inspector
@@ -28,10 +33,12 @@ from tdtui.ui.panels.seeds import draw_seeds
 from tdtui.ui.panels.traces import draw_traces
 from tdtui.ui.panels.update import draw_update
 from tdtui.ui.panels.world import draw_world
-from tdtui.ui.picture import Picture
 from tdtui.ui.race_arrangement import arrange_race
+from tdtui.ui.remembered import Remembered, remembered
 from tdtui.ui.results import ResultsPage
 from tdtui.ui.seeds import Seeds
+from tdtui.ui.start import Start
+from tdtui.ui.terminal.line import Line
 from tdtui.ui.trainer import Trainer
 from tdtui.ui.working import Working
 
@@ -43,35 +50,49 @@ Painters = dict[str, Callable[[Canvas], None]]
 _FASTEST_FOLLOWABLE = 10
 _MESSAGE_SECONDS = 5
 _ROWS_BESIDE_NOTES = 32
+_REST_PER_PAINTING = 11
+_SECONDS_TO_CHANGE_ONES_MIND = 20
+_ANY_SPEED = 1e12
 
 
 class Display(Screen[None]):
-    DEFAULT_CSS = "Display { overflow: hidden; }"
-
-    def __init__(self, study: Study, paused: bool, speed: float | None) -> None:
+    def __init__(self, start: Start, line: Line, present: Callable[[bool], None]) -> None:
+        """`present` sends the picture on, and is told whether it answers a key."""
         super().__init__()
-        self.trainer = Trainer(study, paused, speed, self.show_frames, self.say)
+        study, self._line, self._present = start.study, line, present
+        self.trainer = Trainer(study, start.paused, self.show_frames, self.say)
+        self.keeper = Keeper(self.trainer, self._study_now, start.file)
         self.judge = Judge(self.paint_soon)
         self.seeds = Seeds(study.design, self.paint_soon)
-        self.heatmap = Heatmap()
-        self.notes, self.notes_on_top = study.notes, True
+        self.notes, self.notes_on_top = study.notes, start.file is None
         self.selected = self.trainer.setup.in_use[0]
         """The setting that the keys change."""
-        self.all_panes = True
-        """Whether they change it in every pane, or in the trainer's focus alone."""
-        self.differences = False
-        self.cursor: int | None = None
-        """The state that is being inspected."""
+        self.recall(study)
+        self.trainer.pace.chosen = start.speed or self.trainer.pace.chosen
         self.steering = False
         self.playback: list[Frame] = []
         """Shown in place of the runs while the greedy policy plays."""
         warnings = (setup.warning for setup in self.trainer.setups)
         self.message, self._trouble = next(filter(None, warnings), ""), True
         self._message_timer: Timer | None = None
-        self._picture, self._panels = Picture(), Canvas(0, 0)
+        self._start = start
+        self.picture = self._panels = Canvas(0, 0)
         self._boxes: dict[str, Box] = {}
         self._panes: Panes | None = None
-        self._paint_due = False
+        self._paint_due, self._answering = False, False
+        self._rested_at, self._paint_timer = 0.0, asyncio.get_running_loop().call_soon(int)
+
+    def recall(self, study: Study) -> None:
+        """Set the screen as it was when the study was saved, or else afresh."""
+        was = remembered(study.view)
+        self.heatmap = Heatmap(was.view, was.zoom)
+        self.all_panes = was.all_panes
+        """Whether the keys change a setting in every pane, or in the trainer's focus alone."""
+        self.differences = was.differences
+        self.cursor = was.cursor
+        """The state that is being inspected."""
+        if was.speed:
+            self.trainer.pace.chosen = FLAT_OUT if was.speed >= _ANY_SPEED else was.speed
 
     @property
     def frames(self) -> list[Frame]:
@@ -101,16 +122,16 @@ class Display(Screen[None]):
         users = {name: [p for p in panes if name in setups[p].in_use] for name in SETTINGS}
         return {name: using[0] for name, using in users.items() if using}
 
-    def compose(self) -> ComposeResult:
-        self.paint()
-        yield self._picture
-
     def on_mount(self) -> None:
+        if self._start.file is None and self.notes is None:
+            self._mention_the_last_run(self._start.plain)
+        self.paint()
         # The first frame goes out before the trainer's thread imports numba.
         self.call_after_refresh(self.run_worker, self._work)
 
-    def on_resize(self) -> None:
-        self.paint()
+    async def on_click(self, click: events.Click) -> None:
+        if action := self.picture.action_at(click.screen_x, click.screen_y):
+            await self.run_action(action)
 
     def action_dismiss_message(self) -> None:
         self.say("")
@@ -123,7 +144,8 @@ class Display(Screen[None]):
         # A paused screen never changes by itself; there the next key clears the message.
         if message and not trouble and not self.trainer.paused:
             self._message_timer = self.set_timer(_MESSAGE_SECONDS, partial(self.say, ""))
-        self._show(self._bars())
+        self._answering, self.keeper.spare_until = True, 0.0
+        self._show(self._bars(), answer=True)
 
     def show_frames(self) -> None:
         self.playback = []
@@ -133,7 +155,8 @@ class Display(Screen[None]):
         self.paint_soon()
 
     def paint(self) -> None:
-        self._paint_due, (width, height) = False, self.app.size
+        began, (width, height) = time.thread_time(), self.app.size
+        answer, self._paint_due, self._answering = self._answering, False, False
         page = self.app.screen if isinstance(self.app.screen, ResultsPage) else None
         self.seeds.consider(self.trainer.setups if self.racing or page else ())
         if page:
@@ -144,16 +167,33 @@ class Display(Screen[None]):
         if width < SMALLEST[0] or height < SMALLEST[1]:
             for y, line in enumerate(["tdtui needs", "{}×{}".format(*SMALLEST)], height // 2 - 1):
                 self._panels.write_centred(y, Span(line, palette.WARNING))
-            self._picture.show(self._panels)
+            self.picture = self._panels
+            self._present(answer)
             return
         painters = self._arrange_race() if self.racing else self._arrange_one()
-        self._show(painters | self._bars())
+        self._show(painters | self._bars(), answer)
+        self._rested_at = time.monotonic() + _REST_PER_PAINTING * (time.thread_time() - began)
 
     def paint_soon(self) -> None:
         """Paint once the trainer has started its next stretch, so that the two overlap."""
+        self._paint_due = True
+        self._paint_timer.cancel()
+        self._paint_timer = asyncio.get_running_loop().call_soon(self.paint_if_due)
+
+    def paint_if_due(self) -> None:
+        """While training runs, a frame waits until the line and the processor have room for it."""
         if not self._paint_due:
-            self._paint_due = True
+            return
+        hurried, rest = (
+            self._answering or not self.trainer.running,
+            self._rested_at - time.monotonic(),
+        )
+        if hurried or (self._line.free and rest <= 0):
+            self._paint_due = False
             self.call_later(self.paint)
+        elif self._line.free:
+            self._paint_timer.cancel()
+            self._paint_timer = asyncio.get_running_loop().call_later(rest, self.paint_if_due)
 
     def _arrange_one(self) -> Painters:
         frame, verdict, cursor = self.frame, self._verdicts[0], self.cursor
@@ -205,7 +245,7 @@ class Display(Screen[None]):
             "footer": lambda c: bars.draw_footer(c, trainer, len(trainer.setups) > 1),
         }
 
-    def _show(self, painters: Painters) -> None:
+    def _show(self, painters: Painters, answer: bool) -> None:
         if not self._boxes:
             return
         for name, painter in painters.items():
@@ -218,7 +258,26 @@ class Display(Screen[None]):
         if self.notes and self.notes_on_top and "notes" not in self._boxes:
             rows = min(len(note_lines(self.notes, whole.width)) + 2, whole.height - 2 - top)
             draw_notes(whole.part(0, 1 + top, whole.width, rows), self.notes, passing=True)
-        self._picture.show(whole)
+        self.picture = whole
+        self._present(answer)
+
+    def _study_now(self) -> Study:
+        speed, heatmap = self.trainer.pace.chosen, self.heatmap
+        view = Remembered(
+            heatmap.view,
+            heatmap.zoom,
+            self.cursor,
+            self.differences,
+            self.all_panes,
+            speed and min(speed, _ANY_SPEED),
+        )
+        return Study(self.trainer.timeline, self.seeds.design, self.notes, 0, asdict(view))
+
+    def _mention_the_last_run(self, plain: bool) -> None:
+        earlier = kept_runs(1)
+        if earlier and not earlier[0].in_use and not self.message:
+            self.say(f"Your last run ({earlier[0].age}) is kept: press o, or use 'tdtui --resume'.")
+            self.keeper.spare_until = plain * (time.monotonic() + _SECONDS_TO_CHANGE_ONES_MIND)
 
     async def _work(self) -> None:
         await self.trainer.prepare()
@@ -226,7 +285,8 @@ class Display(Screen[None]):
 
     async def _work_on_the_side(self) -> None:
         await self.trainer.settled()  # Learning starts before SciPy is imported.
-        await asyncio.gather(self.judge.work(), self.seeds.work())
+        keeping = self.keeper.work(partial(self.say, trouble=True), lambda: self._line.flow.silent)
+        await asyncio.gather(self.judge.work(), self.seeds.work(), keeping)
 
     @property
     def _slow(self) -> bool:

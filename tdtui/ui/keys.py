@@ -61,9 +61,12 @@ GROUPS = {
         Key("l", "l", "pick_lesson", "lessons", "Open a classic experiment", (3, 5)),
     ),
     "The rest": (
+        Key("S", "S", "save", "save", "Save to a file, to hand out or open later", (6, 8)),
+        Key("X", "X", "export", "export", "Export Q, the policy, the curves or the screen"),
+        Key("o", "o", "open", "open", "Open an earlier run, or a saved file", (7, 8)),
         Key(":", "colon,ctrl+p", "palette", "commands", "Search all commands and settings", (7, 8)),
         Key("?", "question_mark", "help", "help", "Show the keys, and what is on screen", (0, 0)),
-        Key("q", "q", "app.quit", "quit", "Quit (ctrl+c works everywhere)", (0, 0)),
+        Key("q", "q", "app.quit", "quit", "Quit and keep the run; so does ctrl+c", (0, 0)),
     ),
 }
 # fmt: on

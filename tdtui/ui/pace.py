@@ -31,18 +31,18 @@ class Pace:
     """A speed in steps a second. Until the user sets one, it starts slow and picks up."""
 
     def __init__(self, chosen: float | None) -> None:
-        self._chosen = chosen
+        self.chosen = chosen
         self._seconds = 0.0
         self._cruising: float = _FIRST_SPEED
 
     @property
     def automatic(self) -> bool:
-        return self._chosen is None
+        return self.chosen is None
 
     @property
     def speed(self) -> float:
-        if self._chosen is not None:
-            return self._chosen
+        if self.chosen is not None:
+            return self.chosen
         climbed = max(0, math.ceil((self._seconds - _SECONDS_AT_FIRST) / _SECONDS_A_RUNG))
         rung = min(SPEEDS.index(_FIRST_SPEED) + climbed, len(SPEEDS) - 1)
         return min(SPEEDS[rung], self._cruising)
@@ -59,4 +59,4 @@ class Pace:
         """Go to the next speed up (+1) or down (−1), and stay there."""
         speed = self.speed
         rung = bisect_right(SPEEDS, speed) if direction > 0 else bisect_left(SPEEDS, speed) - 1
-        self._chosen = SPEEDS[rung] if 0 <= rung < len(SPEEDS) else speed
+        self.chosen = SPEEDS[rung] if 0 <= rung < len(SPEEDS) else speed

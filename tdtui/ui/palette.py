@@ -37,7 +37,8 @@ ROLES = {"plain": TEXT, "read": READ, "written": WRITTEN, "heading": ACCENT, "as
 
 SERIES = (81, 209, 150, 177, 222, 204, 79, 252)
 """Those of the panes and their curves."""
-_BANDS = (24, 94, 22, 54, 58, 52, 23, 238)
+BANDS = (24, 94, 22, 89, 58, 95, 23, 238)
+LIGHT_BANDS = (153, 223, 194, 225, 230, 224, 195, 254)
 
 
 def series(line: int) -> int:
@@ -45,4 +46,4 @@ def series(line: int) -> int:
 
 
 def band(line: int) -> int:
-    return _BANDS[line % len(_BANDS)]
+    return BANDS[line % len(BANDS)]

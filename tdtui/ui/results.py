@@ -10,8 +10,8 @@ from textual.widgets import Static
 
 from tdtui.ui.charts import capitalised, results_page
 from tdtui.ui.dialogs import Dialog
-from tdtui.ui.picture import as_rich_text
 from tdtui.ui.seeds import Seeds
+from tdtui.ui.terminal.photograph import as_rich_text
 
 
 class ResultsPage(Dialog):

@@ -8,9 +8,10 @@ import gc
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -27,6 +28,8 @@ from tdtui.training.setup import Setup
 from tdtui.training.timeline import Timeline
 from tdtui.ui.pace import FLAT_OUT, Pace
 
+T = TypeVar("T")
+
 FRAME_SECONDS = 1 / 12
 _SECONDS_A_PAIR = 1.5e-6
 _LONGEST_FRAME = 0.5
@@ -37,12 +40,12 @@ class Trainer:
         self,
         study: Study,
         paused: bool,
-        speed: float | None,
         on_change: Callable[[], None],
         on_news: Callable[[str, bool], None],
     ) -> None:
         """`on_news` gets a message, and whether it is trouble."""
-        self._timeline = study.timeline
+        self.timeline = study.timeline
+        """Only the trainer's thread may look into it: see `lend`."""
         self._held: int | None = None
         self.frames = self._frames_now()
         """One for each pane."""
@@ -51,7 +54,7 @@ class Trainer:
         self.shared = study.timeline.race.shared
         self.focus = study.timeline.focus
         self.paused = paused
-        self.pace = Pace(speed)
+        self.pace = Pace(None)
         self.pace.start_over(self.setup.world.table.offered.size)
         self.compiling = False
         self.progress: float | None = None
@@ -103,7 +106,7 @@ class Trainer:
         """Go to some step. If that takes more than a frame, any later order calls it off."""
 
         def start() -> None:
-            self._search, self._calling_off = begin(self._timeline), bool(self._orders)
+            self._search, self._calling_off = begin(self.timeline), bool(self._orders)
             self._go_on_searching()
 
         self.paused |= pause
@@ -119,7 +122,7 @@ class Trainer:
         """Take an action by hand. A method that learns from A′ waits with it for the next one."""
 
         def take() -> None:
-            timeline, held, self._held = self._timeline, self._held, None
+            timeline, held, self._held = self.timeline, self._held, None
             run = timeline.run
             here = run.at["state"] if held is None else run.foresee(held)["next_state"]
             if not run.setup.world.table.offered[here, action]:
@@ -143,8 +146,8 @@ class Trainer:
 
         def edit() -> None:
             for pane, setup in setups.items():
-                if pane < len(self._timeline.race.runs):  # Its joining may have been called off.
-                    self._timeline.change(setup, pane)
+                if pane < len(self.timeline.race.runs):  # Its joining may have been called off.
+                    self.timeline.change(setup, pane)
 
         self.setups = [setups.get(pane, setup) for pane, setup in enumerate(self.setups)]
         self._order(edit)
@@ -153,11 +156,11 @@ class Trainer:
         """Leave the present runs for others."""
 
         def begin() -> None:
-            self._timeline = study.timeline
+            self.timeline = study.timeline
 
         race = study.timeline.race
         self.setups, self.shared = [run.setup for run in race.runs], race.shared
-        self.focus = min(self.focus, len(self.setups) - 1)
+        self.focus = study.timeline.focus
         self.pace.start_over(self.setup.world.table.offered.size)
         self._order(begin)
         self._go_to_opening(study)
@@ -169,9 +172,7 @@ class Trainer:
             return
 
         def keep() -> None:
-            self._timeline.keep_panes(
-                [p for p in panes if p < len(self._timeline.race.runs)] or [0]
-            )
+            self.timeline.keep_panes([p for p in panes if p < len(self.timeline.race.runs)] or [0])
 
         self._expect(panes, self.shared)
         self._order(keep)
@@ -185,11 +186,31 @@ class Trainer:
             except BadInput as error:
                 return f"Earlier in this run, {error}. Restart first."
             yield from new.retrace(old.race.step)
-            self._timeline = new
+            self.timeline = new
             return ""
 
         self._expect(panes, shared, *filter(None, [newcomer]))
         self.search(replay, pause=False)
+
+    def lend(self, use: Callable[[Timeline], T]) -> "Future[T]":
+        """Let something read the timeline, between two stretches."""
+        return self._thread.submit(lambda: use(self.timeline))
+
+    def finish(self) -> "Future[None]":
+        """Carry out the orders that are left, and no more. Any thread may call this."""
+
+        def wind_up() -> None:
+            while self._orders:
+                self._orders.popleft()()
+            self._call_off_search()
+
+        self.paused = True
+        return self._thread.submit(wind_up)
+
+    async def caught_up(self) -> None:
+        """Wait a moment for the frame of the latest order."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.settled(), 1)
 
     async def settled(self) -> None:
         """Wait until every order has been carried out and its frame is in."""
@@ -201,7 +222,7 @@ class Trainer:
         # numba makes a great many objects that last, and collecting among them stalls the keys.
         gc.disable()
         try:
-            await self._carry_out(self._timeline.race.prepare)
+            await self._carry_out(self.timeline.race.prepare)
         finally:
             gc.freeze()
             gc.enable()
@@ -241,7 +262,8 @@ class Trainer:
                 await asyncio.wait_for(self._woken.wait(), max(wait, 0))
 
     def _go_on_searching(self) -> None:
-        assert self._search is not None
+        if self._search is None:  # The app is ending.
+            return
         over = _frame_timer()
         try:
             while (share := next(self._search)) is not None and not over():
@@ -259,7 +281,7 @@ class Trainer:
 
         before = self.frame.step
         self.frames = await self._event_loop.run_in_executor(self._thread, act)
-        race, self.compiling = self._timeline.race, False
+        race, self.compiling = self.timeline.race, False
         if not self._orders and self._search is None:
             self.setups, self.shared = [frame.setup for frame in self.frames], race.shared
             self.focus = min(self.focus, len(self.setups) - 1)
@@ -273,17 +295,17 @@ class Trainer:
         self._on_change()
 
     def _advance(self, steps: int, enough: Callable[[], bool] = lambda: False) -> None:
-        self._stuck = not self._timeline.race.moving
+        self._stuck = not self.timeline.race.moving
         if not self._stuck:
-            self._timeline.advance(steps, enough=enough)
+            self.timeline.advance(steps, enough=enough)
 
     def _halt_for(self, pane: int) -> None:
-        runs, self.paused = self._timeline.race.runs, True
+        runs, self.paused = self.timeline.race.runs, True
         where = f"Pane {pane + 1}: " * (len(runs) > 1)
         self._on_news(where + why_it_stopped(runs[pane]), runs[pane].diverged)
 
     def _frames_now(self) -> list[Frame]:
-        timeline = self._timeline
+        timeline = self.timeline
         frames = [timeline.frame(pane) for pane in range(len(timeline.race.runs))]
         if self._held is not None:
             trail = np.append(frames[timeline.focus].trail, timeline.run.foresee(self._held))
@@ -297,7 +319,14 @@ class Trainer:
 
     def _go_to_opening(self, study: Study) -> None:
         if study.opening_step:
-            self.search(lambda timeline: searches.go_to_step(timeline, study.opening_step), False)
+            self.search(
+                lambda timeline: searches.go_to_opening(timeline, study.opening_step), False
+            )
+
+    def _call_off_search(self) -> None:
+        if self._search is not None:
+            self._search.close()
+        self._search = self.progress = None
 
     def _announce_compiling(self) -> None:
         self.compiling = True
@@ -307,11 +336,9 @@ class Trainer:
         focus = self.focus
 
         def afresh() -> None:
-            if self._search is not None:
-                self._search.close()
-            self._search = self.progress = None
+            self._call_off_search()
             self._held = self._held if keep_held else None
-            self._timeline.focus = min(focus, len(self._timeline.race.runs) - 1)
+            self.timeline.focus = min(focus, len(self.timeline.race.runs) - 1)
             order()
 
         self._calling_off = True

@@ -57,7 +57,7 @@ def tiles_of(spec: GridFile) -> dict[str, Tile]:
 def rebuilt(world: World, spec: GridFile, letters: Letters, slip: float) -> World:
     """Return the world with other tiles or another slip. States and actions keep their numbers."""
     new = grid_world(world.name, spec, letters, slip, world.layout.actions)
-    return replace(world, table=new.table, layout=new.layout, slip=slip, grid=spec)
+    return replace(world, table=new.table, layout=new.layout, slip=slip, grid=spec, from_tiles=True)
 
 
 def with_slip(world: World, slip: float) -> World:
@@ -112,6 +112,7 @@ def grid_world(
         slip,
         {"max-steps": max(100, 4 * size)},
         grid=spec,
+        from_tiles=True,
     )
 
 

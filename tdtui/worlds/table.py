@@ -143,19 +143,31 @@ def table_from_lists(
     columns = np.zeros((5, *shape))
     columns[: len(flat[0]), np.arange(shape[2]) < counts[..., None]] = np.array(flat, float).T
     chance, next_state, reward, ends, noise = columns
-    total = np.where(counts > 0, chance.sum(-1), 1)
+    indices = np.nan_to_num(next_state, nan=-1).clip(-1, shape[0]).astype(np.int64)
+    table = Table(chance, indices, reward, ends > 0, starts, noise if noise.any() else None)
+    check_table(table, counts > 0, name_of_pair)
+    chance /= np.where(counts > 0, chance.sum(-1), 1)[..., None]
+    return table
+
+
+def check_table(
+    table: Table,
+    listed: Flags | None = None,
+    name_of_pair: Callable[[int, int], str] = "state {}, action {}".format,
+) -> None:
+    """Raise BadInput for a faulty pair. The chances of those that are `listed` must add up."""
+    chance, after, noise = table.chance, table.next, 0 if table.noise is None else table.noise
+    total = np.where(table.offered if listed is None else listed, chance.sum(-1), 1)
+    sizes = np.maximum(np.abs(table.reward), np.abs(noise))
     faults = {
         "chances that are not all between 0 and 1": ~((chance >= 0) & (chance <= 1)).all(-1),
         "chances that do not add up to 1": np.abs(total - 1) > _CHANCE_TOLERANCE,
-        "a next state that does not exist": ~((next_state >= 0) & (next_state < shape[0])).all(-1),
-        f"a reward that is not within ±{MAX_REWARD:g}": ~(np.abs(reward) <= MAX_REWARD).all(-1),
+        "a next state that does not exist": ~((after >= 0) & (after < table.n_states)).all(-1),
+        f"a reward that is not within ±{MAX_REWARD:g}": ~(sizes <= MAX_REWARD).all(-1),
     }
     for fault, where in faults.items():
         if where.any():
             raise BadInput(f"{name_of_pair(*np.argwhere(where)[0])} has {fault}")
-    chance /= total[..., None]
-    indices = next_state.astype(np.int64)
-    return Table(chance, indices, reward, ends > 0, starts, noise if noise.any() else None)
 
 
 def check_size(n_states: int, n_actions: int, n_outcomes: int) -> None:

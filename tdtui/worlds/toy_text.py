@@ -1,6 +1,7 @@
 """The look, the rules in words and the defaults of Gymnasium's tabular environments."""
 
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import gymnasium as gym
@@ -52,7 +53,8 @@ def dress(name: str, env: gym.Env[Any, Any], table: Table) -> World:
 
 def _slipping(table: Table, ahead: int) -> tuple[Ints, float]:
     """Return the intended moves and the chance of a slip, given which outcome is not a slip."""
-    return table.next[:, :, ahead], 1 - float(table.chance[table.reachable, :, ahead].min())
+    slip = Fraction(1 - float(table.chance[table.reachable, :, ahead].min()))
+    return table.next[:, :, ahead], float(slip.limit_denominator(10**9))  # 2/3, not 1 − 1/3.
 
 
 def _lake(name: str, table: Table, lake: FrozenLakeEnv) -> World:

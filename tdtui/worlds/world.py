@@ -34,12 +34,14 @@ class World:
     """How long a comparison runs: long enough to see most methods learn."""
     grid: GridFile | None = None
     """The rules of its tiles, if it is a map that can be rebuilt with other tiles or slip."""
+    from_tiles: bool = False
+    """Whether its table was built from those rules, and not read from Gymnasium."""
 
     def rules(self, max_steps: int | None) -> str:
         """Say in one line what is paid, how moves go wrong and when an episode is cut off."""
         parts = [self.rewards]
         if self.layout.spatial and (self.slip or not self.layout.wind):
-            parts.append(f"slip {show_number(round(self.slip, 15))}" if self.slip else "no slip")
+            parts.append(f"slip {show_number(self.slip)}" if self.slip else "no slip")
         if max_steps is not None:
             parts.append(f"limit {max_steps:,} steps" if max_steps else "no step limit")
         return " · ".join(parts)

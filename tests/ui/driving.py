@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from tdtui.experiments.study import Study, new_study
 from tdtui.ui.app import TrainerApp
+from tdtui.ui.start import Start
 from tests.support import setup_for
 
 
@@ -47,7 +48,7 @@ class Driver:
                 await asyncio.sleep(0.02)
 
     def lines(self):
-        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        return self.app.picture().plain_lines()
 
     def text(self):
         return "\n".join(self.lines())
@@ -60,8 +61,9 @@ async def driving(world="frozenlake", method="q-learning", size=(80, 24), speed=
     if not isinstance(world, Study):
         methods = method if isinstance(method, list) else [method]
         study = new_study([setup_for(world, each, **settings) for each in methods])
-    app = TrainerApp(study, paused=True, speed=speed)
+    app = TrainerApp(Start(study, paused=True, speed=speed))
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.settle()
         yield driver
+    app.dashboard.keeper.finish(by_choice=True)

@@ -25,9 +25,8 @@ if TYPE_CHECKING:
 class Heatmap:
     """Remembers its view and zoom, and its scale, so that colours hold still amid jitter."""
 
-    def __init__(self) -> None:
-        self.view = ""
-        self.zoom = 0
+    def __init__(self, view: str = "", zoom: int = 0) -> None:
+        self.view, self.zoom = view, zoom
         self.zoom_levels = 1
         self._scales: dict[bool, Scale] = {}
 

@@ -82,6 +82,7 @@ def _draw_tiles(board: Canvas, layout: Layout, window: Window, wide: int, high: 
         edges = board.cells[:, wide - 1 :: wide]
         edges[layout.fences[window].repeat(high, axis=0), :BG] = ord("▐"), palette.MUTED
     middles = board.cells[(high - 1) // 2 :: high, (wide - 1) // 2 :: wide]
+    middles[ground == Ground.FLOOR, :BG] = ord("·"), palette.BORDER
     lettered = (ground != Ground.FLOOR) & (ground != Ground.WALL)
     middles[lettered, CHAR] = layout.letters[window].view(np.int32)[lettered]
     middles[lettered, FG] = palette.TEXT

@@ -1,0 +1,84 @@
+"""The options of the commands that open the screen, and opening it."""
+
+import math
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from tdtui.core.errors import BadInput
+from tdtui.core.kinds import Choice, Number
+from tdtui.ui.terminal.look import COLOURS, THEMES, look_for
+
+if TYPE_CHECKING:
+    from tdtui.experiments.study import Study
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_KILOBYTES = Number(0.5, 1e6)
+SCREEN_OPTIONS = {
+    "paused": click.option("--paused", is_flag=True, help="Start paused."),
+    "speed": click.option(
+        "--speed", metavar="N|max", help="Steps a second. By default the pace picks up."
+    ),
+    "colours": click.option(
+        "--colours",
+        "--colors",
+        "colours",
+        metavar="|".join(COLOURS),
+        envvar="TDTUI_COLOURS",
+        help="By default, what TERM and NO_COLOR say.",
+    ),
+    "theme": click.option(
+        "--theme", metavar="|".join(THEMES), envvar="TDTUI_THEME", help="By default, dark."
+    ),
+    "ascii_only": click.option(
+        "--ascii", "ascii_only", is_flag=True, envvar="TDTUI_ASCII", help="Draw in ASCII only."
+    ),
+    "bandwidth": click.option(
+        "--bandwidth",
+        metavar="KB|max",
+        envvar="TDTUI_BANDWIDTH",
+        help="Kilobytes a second to send. By default, what the line is found to carry.",
+    ),
+}
+
+
+def screen_options(command: F) -> F:
+    for option in reversed(SCREEN_OPTIONS.values()):
+        command = option(command)
+    return command
+
+
+def has_terminal() -> bool:
+    # Textual reads standard input and draws on standard error.
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
+def open_app(
+    study: "Study", options: Mapping[str, Any], file: Path | None = None, plain: bool = False
+) -> int:
+    from tdtui.ui.pace import parse_speed
+    from tdtui.ui.running import run_app
+    from tdtui.ui.start import Start
+
+    def read(name: str, parse: Callable[[str, str], Any]) -> Any:
+        return None if options[name] is None else parse(name, options[name])
+
+    colours, theme = read("colours", Choice(COLOURS).parse), read("theme", Choice(THEMES).parse)
+    look = look_for(os.environ, colours, theme, options["ascii_only"])
+    speed, bandwidth = read("speed", lambda _, text: parse_speed(text)), read("bandwidth", _bytes)
+    if not has_terminal():
+        raise BadInput(
+            "the live trainer needs a terminal (over SSH, use ssh -t). "
+            "To train without one, use 'tdtui train'."
+        )
+    status = run_app(Start(study, options["paused"], speed, look, bandwidth, file, plain))
+    os._exit(status)  # A thread may be deep in the compiler or a solve, which cannot be called off.
+
+
+def _bytes(name: str, text: str) -> float:
+    return math.inf if text.strip().lower() == "max" else 1000 * _KILOBYTES.parse(name, text)

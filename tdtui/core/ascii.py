@@ -1,0 +1,34 @@
+"""Stand-ins for the characters that ASCII lacks."""
+
+import unicodedata
+from functools import cache
+
+_PAIRS = (
+    "─- ━= ┄- ┊: │| ▐| ▏| ┤+ └+ ╭+ ╮+ ╰+ ╯+ ┏+ ┓+ ┗+ ┛+ ╳X ░. ▒: ▓* █# ▁_ ▂_ ▃. ▄- ▅= ▆* ▇# ■# "
+    "←< →> ↑^ ↓v ↖F ↗7 ↘J ↙L ○o ▶> ‹< ›> ☺P •o ·. …~ −- –- ×x ′' ≤< ≥> ≈~ ±~ ∞8 §S "
+    "αa βb γg δd εe λl πp ρr σs τt ΣS ΔD"
+)
+_ONE_FOR_ONE = {pair[0]: pair[1] for pair in _PAIRS.split()}
+_IN_FULL = {"±": "+-", "∞": "inf", "…": "..."} | {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδελπρστ"
+}
+_HIGH_DOTS, _LOW_DOTS = 0b00011011, 0b11100100
+
+
+@cache
+def stand_in(character: str) -> str:
+    """Return one character in place of one."""
+    if character.isascii() or character in _ONE_FOR_ONE:
+        return _ONE_FOR_ONE.get(character, character)
+    if "⠀" <= character <= "⣿":
+        return " '.:"[bool(ord(character) & _HIGH_DOTS) + 2 * bool(ord(character) & _LOW_DOTS)]
+    bare = unicodedata.normalize("NFKD", character)[0]
+    return bare if bare.isascii() else "?"
+
+
+def spelt_out(error: UnicodeError) -> tuple[str, int]:
+    """An error handler for encoding text in which widths do not matter."""
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end]
+    return "".join(_IN_FULL.get(c) or stand_in(c) for c in lacking), error.end

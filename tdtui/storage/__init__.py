@@ -1,0 +1,1 @@
+"""Runs on disk: saved by name, kept against a cut-off, and exported."""

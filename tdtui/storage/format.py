@@ -1,0 +1,127 @@
+"""What `run.json` holds in a saved file. docs/saving.md describes it.
+
+Every later release must read what these classes wrote: add fields with defaults, or else raise
+VERSION and migrate.
+"""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from tdtui.worlds.schema import GridFile
+
+NAME, VERSION = "tdtui", 1
+MOST_CHECKPOINTS = 8
+
+Count = Annotated[int, Meta(ge=0, le=2**55)]
+Pane = Annotated[int, Meta(ge=0, le=3)]
+Text = Annotated[str, Meta(max_length=10_000)]
+Typed = dict[str, str]
+"""Settings as a user would type them."""
+Place = tuple[Count, Count]
+
+
+class Heading(Struct):
+    """What can be read of a file of any version."""
+
+    format: str
+    version: int
+    summary: Text = ""
+
+
+class SavedSlice(Struct):
+    caption: Text
+    passenger: Place | None
+    destination: Place | None
+
+
+class SavedLayout(Struct):
+    drawing: Literal["grid", "graph", "queue"]
+    names: list[Text]
+    wind: list[int]
+    row_labels: list[Text]
+    column_labels: list[Text]
+    caption: Text
+    slices: list[SavedSlice]
+
+
+class SavedWorld(Struct):
+    name: Text
+    rules: Text
+    slip: Annotated[float, Meta(ge=0, le=1)]
+    defaults: Typed
+    defaults_by_method: dict[str, Typed]
+    caveats: dict[str, Text]
+    method: str | None
+    episodes: Annotated[int, Meta(ge=1, le=10**6)]
+    actions: Annotated[list[tuple[Text, str, tuple[int, int] | None]], Meta(min_length=1)]
+    rows: Annotated[list[str], Meta(min_length=1)]
+    grid: GridFile | None
+    layout: SavedLayout | None
+    """None if `rows` and `grid` tell the whole story. Otherwise its table is among the arrays."""
+
+
+class SavedSetup(Struct):
+    world: Count
+    method: str
+    settings: Typed
+    chosen: list[str]
+
+
+class SavedRun(Struct):
+    setup: Count
+    episode: Count
+    episode_start: Count
+    curve_start: Count
+    state: Count
+    action: Annotated[int, Meta(ge=-1)]
+    reward: float
+    seed: Annotated[int, Meta(ge=0, le=10**15)]
+    alpha_since: Place
+    epsilon_since: Place
+    bound: Annotated[float, Meta(gt=0, le=1e30)]
+    status: Literal["going", "diverged", "settled"]
+    has_settled: bool
+
+
+class SavedRace(Struct):
+    step: Count
+    runs: Annotated[list[SavedRun], Meta(min_length=1, max_length=4)]
+
+
+class SavedEdit(Struct):
+    step: Count
+    pane: Pane
+    setup: Count
+    curve_start: int
+    point: Count
+
+
+class SavedSteering(Struct):
+    step: Count
+    panes: list[Pane]
+    action: Count
+    next_action: Count
+
+
+class SavedDesign(Struct):
+    episodes: int | None
+    steps: int | None
+    runs: int | None
+    metric: str | None
+    sweep: dict[str, list[str]]
+    move: tuple[Count, Count, Count] | None
+    """The step, and the worlds before and after it."""
+
+
+class SavedStudy(Heading, kw_only=True):
+    worlds: list[SavedWorld]
+    setups: list[SavedSetup]
+    races: Annotated[list[SavedRace], Meta(min_length=1, max_length=MOST_CHECKPOINTS + 1)]
+    """Checkpoints in the order of their steps, and last of all the present."""
+    yoked: bool
+    edits: list[SavedEdit]
+    steering: list[SavedSteering]
+    design: SavedDesign
+    notes: tuple[Text, list[Text]] | None
+    view: dict[str, Any]

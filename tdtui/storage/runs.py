@@ -1,0 +1,105 @@
+"""One run at one step in a saved file.
+
+Compiled code checks no bounds, so whatever it will use as an index is checked here.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdtui.core.types import NO_ACTION, UNAVAILABLE
+from tdtui.storage.archive import Archive, Arrays, insist
+from tdtui.storage.format import SavedRun
+from tdtui.training.history import bin_of
+from tdtui.training.plan import DIVERGED, FINISHED, SETTLED, TAKEN
+from tdtui.training.run import TRAIL, Run
+from tdtui.training.setup import Setup
+from tdtui.worlds.table import Dynamics
+
+_STATUSES: dict[Any, int] = {"going": FINISHED, "diverged": DIVERGED, "settled": SETTLED}
+_LARGEST = 1e150
+"""Beyond this, a square overflows."""
+
+
+def pack_run(run: Run, setup: int, folder: str, arrays: Arrays) -> SavedRun:
+    """The arrays are not copied."""
+    bins = run.history.bins[: bin_of(run.points) + 1]
+    parts = {"recent": run.history.recent, "bins": bins, "trail": run.logged(TRAIL)}
+    arrays |= {f"{folder}/{name}": part for name, part in [*parts.items(), *named(run.agent)]}
+    at, plan = run.at, run.plan
+    return SavedRun(
+        setup,
+        run.episode,
+        int(at["episode_start"]),
+        int(at["curve_start"]),
+        int(at["state"]),
+        int(at["action"]),
+        float(at["reward"]),
+        run.seed,
+        (plan.alpha.step, plan.alpha.episode),
+        (plan.epsilon.step, plan.epsilon.episode),
+        plan.bound,
+        next((word for word, status in _STATUSES.items() if status == run.status), "going"),
+        run.has_settled,
+    )
+
+
+def unpack_run(saved: SavedRun, step: int, setup: Setup, folder: str, archive: Archive) -> Run:
+    run, table = Run(setup, seed=saved.seed), setup.world.table
+    at, (n_states, n_actions) = run.at, table.offered.shape
+    insist(
+        max(saved.episode_start, saved.curve_start, saved.alpha_since[0], saved.epsilon_since[0])
+        <= step
+        and max(saved.alpha_since[1], saved.epsilon_since[1]) <= saved.episode <= step
+        and saved.state < n_states
+        and saved.action < n_actions
+        and abs(saved.reward) < _LARGEST
+        and not (setup.plans and step - saved.episode_start >= len(run.sampler.states)),
+        "a run stands where none can",
+    )
+    at["step"] = step
+    for name in ("episode", "episode_start", "curve_start", "state", "action", "reward"):
+        at[name] = getattr(saved, name)
+    alpha = run.plan.alpha._replace(step=saved.alpha_since[0], episode=saved.alpha_since[1])
+    epsilon = run.plan.epsilon._replace(step=saved.epsilon_since[0], episode=saved.epsilon_since[1])
+    run.plan = run.plan._replace(alpha=alpha, epsilon=epsilon, bound=saved.bound)
+    run.status, run.has_settled = _STATUSES[saved.status], saved.has_settled
+
+    bins = run.history.bins[: bin_of(run.points) + 1]
+    for name, part in [("recent", run.history.recent), ("bins", bins), *named(run.agent)]:
+        part[...] = _tamed(archive.array(f"{folder}/{name}", part.dtype, part.shape))
+    for values in setup.method.all_tables(run.agent).values():
+        offered = table.offered | table.terminal[:, None] if values.shape[1] > 1 else True
+        values[:] = np.where(offered, values.clip(-_LARGEST), UNAVAILABLE)
+    sound = setup.method.is_sound(run.agent.memory, n_states, n_actions)
+    insist(sound and run.agent.visits.min() >= 0, "a method's memory is not one that it could have")
+
+    trail = _tamed(archive.array(f"{folder}/trail", TAKEN, (None,))[-TRAIL:])
+    limits = {"state": n_states, "next_state": n_states, "action": n_actions}
+    insist(
+        all(((trail[name] >= 0) & (trail[name] < limit)).all() for name, limit in limits.items())
+        and ((trail["next_action"] >= NO_ACTION) & (trail["next_action"] < n_actions)).all(),
+        "the latest steps are not steps of this world",
+    )
+    run.write_log(trail)
+    return run
+
+
+def named(part: Any, name: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
+    """Yield an agent's arrays, each with its path: Q, visits, memory/V and so on."""
+    if isinstance(part, np.ndarray):
+        yield name.lstrip("/"), part
+    elif part is not None and not isinstance(part, Dynamics):
+        for field, inner in zip(part._fields, part, strict=True):
+            yield from named(inner, f"{name}/{field}")
+
+
+def _tamed(array: NDArray[Any]) -> NDArray[Any]:
+    """Values that have diverged may hold anything. Make them numbers that can be drawn."""
+    for column in (array[name] for name in array.dtype.names) if array.dtype.names else [array]:
+        if column.dtype.kind == "f":
+            wild = ~(np.abs(column) <= _LARGEST) & ~np.isinf(column)
+            column[wild] = np.nan_to_num(column[wild]).clip(-_LARGEST, _LARGEST)
+    return array

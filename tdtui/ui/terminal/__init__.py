@@ -1,0 +1,1 @@
+"""From a canvas to the terminal: its colours and characters, the bytes, and their pace."""

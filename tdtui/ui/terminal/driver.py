@@ -1,0 +1,82 @@
+"""Textual's driver for Unix terminals, made safe for a slow line and for one that drops."""
+
+import asyncio
+import codecs
+import os
+import select
+import signal
+import time
+from typing import Any
+
+from textual import events
+from textual._xterm_parser import XTermParser
+from textual.drivers.linux_driver import LinuxDriver
+
+from tdtui.ui.terminal.line import Line
+
+_QUESTION = "\x1b[6n"
+_SECONDS_FOR_LAST_ANSWERS = 2.0
+_SECONDS_FOR_A_FIRST_ANSWER = 1.0
+
+
+class Driver(LinuxDriver):
+    line: Line
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._active = False
+        self._asked = self._answered = 0
+        self._started = time.monotonic()
+
+    def ask(self) -> None:
+        self._asked += 1
+        self.write(_QUESTION)
+
+    def start_application_mode(self) -> None:
+        if self._active:  # A SIGCONT can come with no Ctrl+Z before it.
+            return
+        self._event_loop, before = asyncio.get_running_loop(), self._key_thread
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        self._active = self._key_thread is not before  # It gives up in the background.
+        if self._active:
+            self._event_loop.call_soon_threadsafe(self.line.connect, self)
+
+    def disable_input(self) -> None:
+        """An answer that came after the end would be typed into the shell, so wait for them all."""
+        self._active = False
+        self.line.connect(None)
+        deadline = time.monotonic() + _SECONDS_FOR_LAST_ANSWERS
+        while self._answered < self._asked:
+            first_due = self._started + _SECONDS_FOR_A_FIRST_ANSWER
+            if time.monotonic() > (deadline if self._answered else first_due):
+                break
+            time.sleep(0.005)
+        self._asked = self._answered
+        self.write("\x1b[0m")
+        super().disable_input()
+
+    def run_input_thread(self) -> None:
+        parser = XTermParser()
+        # An old kind of mouse report has bytes that are not UTF-8.
+        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        while not self.exit_event.is_set():
+            messages = []
+            if select.select([self.fileno], [], [], 0.05)[0]:
+                try:
+                    data = os.read(self.fileno, 4096)
+                except OSError:
+                    data = b""
+                if not data:  # The line has dropped, and not every parent passes the signal on.
+                    os.kill(os.getpid(), signal.SIGHUP)
+                    return
+                messages = list(parser.feed(text)) if (text := decode(data)) else []
+            for message in [*messages, *parser.tick()]:
+                if isinstance(message, events.CursorPosition):
+                    self._answered += 1
+                    self._event_loop.call_soon_threadsafe(self.line.note_answer, time.monotonic())
+                else:
+                    self.process_message(message)
+
+    def _enable_mouse_support(self) -> None:
+        """Clicks and the wheel only: every move of the mouse would cross the line."""
+        self.write("\x1b[?1000h\x1b[?1006h")

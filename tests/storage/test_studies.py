@@ -1,0 +1,242 @@
+"""Saving and opening: the same bits afterwards, and a message for whatever is wrong."""
+
+import io
+import json
+import pickle
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tdtui.cli.main import main
+from tdtui.core.errors import BadInput
+from tdtui.core.settings import parse_values
+from tdtui.experiments.lessons import load_lesson
+from tdtui.experiments.study import Study, new_study, study_of
+from tdtui.methods.registry import METHODS
+from tdtui.storage import archive
+from tdtui.storage.studies import open_study, snapshot_of
+from tdtui.training import searches
+from tdtui.ui.canvas import Canvas
+from tdtui.ui.panels.heatmap import Heatmap
+from tdtui.ui.panels.traces import draw_traces
+from tdtui.ui.panels.world import draw_world
+from tdtui.worlds.catalogue import built_in_worlds
+from tests.support import setup_for, trained, world_for
+from tests.training.test_timeline import follow
+
+SAMPLE = Path(__file__).with_name("version1.tdtui")
+
+
+def reopened(study, folder):
+    snapshot_of(study).write(path := folder / "run.tdtui")
+    return open_study(path)
+
+
+def confirmed(study):
+    return follow(searches.go_to_opening(study.timeline, study.opening_step))
+
+
+def state_of(timeline):
+    return [run.arrays[:3] for run in timeline.race.runs]
+
+
+def picture_of(frame):
+    canvas = Canvas(90, 14)
+    draw_world(canvas.part(0, 0, 30, 14), frame)
+    Heatmap().draw(canvas.part(30, 0, 40, 14), frame, None, False)
+    draw_traces(canvas.part(70, 0, 20, 14), frame)
+    return canvas.cells
+
+
+def members(path):
+    with zipfile.ZipFile(path) as zip_:
+        return {name: zip_.read(name) for name in zip_.namelist()}
+
+
+def rewritten(path, changes):
+    with zipfile.ZipFile(path, "w") as zip_:
+        for name, content in (members(SAMPLE) | changes).items():
+            zip_.writestr(name, content)
+    return path
+
+
+def as_npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_run_that_was_saved_goes_on_with_the_same_bits(method, tmp_path):
+    study = new_study([setup_for(world_for(method), method, epsilon="linear:1:0.1:900steps")])
+    study.timeline.advance(503)
+    again = reopened(study, tmp_path)
+    for timeline in (study.timeline, again.timeline):
+        timeline.advance(700)
+    np.testing.assert_equal(state_of(again.timeline), state_of(study.timeline))
+
+
+@pytest.mark.parametrize("world", built_in_worlds())
+def test_every_world_opens_as_it_looked(world, tmp_path):
+    study = new_study([setup_for(world, None)])
+    again = reopened(study, tmp_path)
+    one, two = (s.timeline.run.setup.world for s in (study, again))
+    np.testing.assert_equal(tuple(two.table.dynamics), tuple(one.table.dynamics))
+    np.testing.assert_equal(picture_of(again.timeline.frame()), picture_of(study.timeline.frame()))
+    assert [two.layout.around(s).caption for s in range(two.table.n_states)] == [
+        one.layout.around(s).caption for s in range(one.table.n_states)
+    ]
+
+
+def test_the_past_and_the_future_open_too_though_the_map_is_gone(tmp_path):
+    (map_ := tmp_path / "pond.txt").write_text("SFF\nFHF\nFFG")
+    study = new_study([setup_for(str(map_), method) for method in ("sarsa", "q-learning")])
+    timeline = study.timeline
+    timeline.steer(1, 2)
+    for pane, values in enumerate([{"slip": "1/3"}, {"alpha": "linear:1:0.1:50", "seed": 4}]):
+        timeline.advance(300)
+        timeline.change(timeline.race.runs[pane].setup.with_values(parse_values(values)), pane)
+    follow(searches.go_to_step(timeline, 450))
+    map_.unlink()
+    again = reopened(study, tmp_path)
+    assert confirmed(again) == ""
+    assert again.timeline.update.t == timeline.update.t
+    for step in (2000, 1, 700):
+        for each in (timeline, again.timeline):
+            follow(searches.go_to_step(each, step))
+        np.testing.assert_equal(state_of(again.timeline), state_of(timeline))
+    np.testing.assert_equal(state_of(reopened(again, tmp_path).timeline), state_of(timeline))
+
+
+def test_a_lesson_keeps_its_notes_and_its_experiment(tmp_path):
+    for name in ("best-n", "new-start"):
+        study = study_of(load_lesson(name))
+        again = reopened(study, tmp_path)
+        assert again.notes == study.notes
+        assert vars(again.design) | {"move": 0} == vars(study.design) | {"move": 0}
+    assert again.design.move.after.table.starts[0] == 1
+
+
+def test_train_saves_and_replaces_no_file_unasked(tmp_path):
+    command = ["train", "cliff", "--steps", "5000", "--json", "--save", str(path := tmp_path / "a")]
+    assert [main(command), main(command), main([*command, "--overwrite"])] == [0, 2, 0]
+    study = open_study(path)
+    assert confirmed(study) == ""
+    follow(searches.go_to_step(study.timeline, 99))
+    np.testing.assert_equal(
+        state_of(study.timeline)[0], trained("cliff", "q-learning", 99).arrays[:3]
+    )
+
+
+def test_the_sample_of_version_1_opens_whole():
+    study = open_study(SAMPLE)
+    traces, double, dyna, td = study.timeline.race.runs
+    assert (study.timeline.race.step, study.timeline.focus) == (3000, 1)
+    assert [run.setup.method.name for run in study.timeline.race.runs] == [
+        "sarsa-lambda", "double-q", "dyna-q", "td"
+    ]  # fmt: skip
+    assert (traces.setup.settings.lam, double.setup.settings.show("alpha")) == (0.8, "visits:0.7")
+    assert (dyna.setup.world.slip, traces.setup.world.slip) == (0.2, pytest.approx(2 / 3))
+    with np.load(SAMPLE) as stored:
+        present = max(int(name.split("/")[1]) for name in stored if name.startswith("races"))
+        for pane, run in enumerate(study.timeline.race.runs):
+            np.testing.assert_array_equal(run.agent.Q, stored[f"races/{present}/{pane}/Q"])
+            rewards = stored[f"races/{present}/{pane}/recent"]["reward"][: run.episode]
+            assert run.curve().totals[-1] == rewards.sum() > 0
+        np.testing.assert_array_equal(td.agent.memory.V, stored[f"races/{present}/3/memory/V"])
+    assert (study.notes.title, study.design.episodes) == ("A sample", 50)
+    confirmed(study)
+    study.timeline.advance(10)
+    assert study.timeline.race.step == 3010
+
+
+def test_a_past_that_no_longer_replays_leaves_the_tables_and_starts_again_there(tmp_path):
+    study = new_study([setup_for("cliff")])
+    study.timeline.advance(2000)
+    study.timeline.run.agent.Q[0, 0] = 7  # As if these steps had been drawn otherwise.
+    again = reopened(study, tmp_path)
+    assert "starts at this step" in confirmed(again)
+    again.timeline.advance(50)
+    follow(searches.go_to_last_change(again.timeline, 47))
+    follow(searches.go_to_step(again.timeline, 0))
+    np.testing.assert_equal(state_of(again.timeline), state_of(study.timeline))
+
+
+def test_a_full_disk_gets_a_message_and_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "run.tdtui").write_text("old")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(BadInput, match="No space left"):
+        snapshot_of(new_study([setup_for()])).write(path)
+    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
+
+
+def test_newer_oversized_and_foreign_files_are_named_as_such(tmp_path, monkeypatch):
+    path, newer = tmp_path / "x", {"format": "tdtui", "version": 2}
+    with pytest.raises(BadInput, match="a newer tdtui"):
+        open_study(rewritten(path, {"run.json": json.dumps(newer)}))
+    path.write_bytes(pickle.dumps(Study))
+    with pytest.raises(BadInput, match="not a saved run"):
+        open_study(path)
+    with pytest.raises(BadInput, match=r"damaged.*pickle"):
+        open_study(rewritten(path, {"races/0/0/Q.npy": as_npy(np.array([print], object))}))
+    monkeypatch.setattr(archive, "_MOST_BYTES", 1000)
+    with pytest.raises(BadInput, match="too large"):
+        open_study(SAMPLE)
+
+
+def use(path):
+    """Open, draw and go on, or be refused."""
+    with suppress(BadInput):
+        timeline = open_study(path).timeline
+        timeline.advance(20)
+        for pane in range(len(timeline.race.runs)):
+            picture_of(timeline.frame(pane))
+
+
+@given(st.data())
+def test_a_spoilt_byte_is_found_or_harmless(tmp_path_factory, data):
+    content = bytearray(SAMPLE.read_bytes())
+    place = data.draw(st.integers(0, len(content) - 1))
+    content[place] ^= data.draw(st.integers(1, 255))
+    path = tmp_path_factory.mktemp("spoilt") / "x"
+    path.write_bytes(content[: data.draw(st.sampled_from([place, len(content)]))])
+    with suppress(BadInput):
+        np.testing.assert_equal(
+            state_of(open_study(path).timeline), state_of(open_study(SAMPLE).timeline)
+        )
+
+
+def leaves(value):
+    for key in range(len(value)) if isinstance(value, list) else value:
+        yield value, key
+        if isinstance(value[key], list | dict):
+            yield from leaves(value[key])
+
+
+@settings(max_examples=100)
+@given(
+    st.data(), st.sampled_from([None, -1, 0, 1, 3, 17, 10**6, 1e300, "", "\x1b[2J", "td", [], {}])
+)
+def test_no_description_gives_a_traceback(tmp_path_factory, data, value):
+    description = json.loads(members(SAMPLE)["run.json"])
+    places = list(leaves(description))
+    parent, key = places[data.draw(st.integers(0, len(places) - 1))]
+    parent[key] = value
+    use(rewritten(tmp_path_factory.mktemp("odd") / "x", {"run.json": json.dumps(description)}))
+
+
+@settings(max_examples=100)
+@given(st.data(), st.sampled_from([0, 1, 17, 127, 255]))
+def test_no_array_gives_a_traceback_or_a_crash(tmp_path_factory, data, byte):
+    files = {name: content for name, content in members(SAMPLE).items() if name.endswith(".npy")}
+    name = data.draw(st.sampled_from(sorted(files)))
+    array = np.load(io.BytesIO(files[name])).copy()
+    array.reshape(-1).view(np.uint8)[: data.draw(st.sampled_from([1, 4, 8, 64, 10**6]))] = byte
+    use(rewritten(tmp_path_factory.mktemp("odd") / "x", {name: as_npy(array)}))
