@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from hypothesis import settings
 
@@ -11,3 +13,10 @@ def shelf(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("XDG_STATE_HOME", str(folder))
     return folder / "tdtui"
+
+
+@pytest.fixture(autouse=True)
+def brisk_pilot(monkeypatch):
+    """After each key Textual's pilot waits for an idle processor, which training never leaves."""
+    for module in ("app", "pilot"):
+        monkeypatch.setattr(f"textual.{module}.wait_for_idle", lambda *_: asyncio.sleep(0.002))

@@ -85,6 +85,12 @@ class Terminal:
             pass
         return self.text()
 
+    def restored(self):
+        """Whether it echoes again, and every mode that was set has been unset."""
+        modes = dict(re.findall(rb"\x1b\[\?(\d+)([hl])", self.output))
+        wanted = dict.fromkeys(modes, b"l") | {b"25": b"h", b"7": b"h"}  # The cursor; wrapping.
+        return modes == wanted and self.process.getecho()
+
     def exit_status(self):
         self.listen(60)
         return self.process.wait()

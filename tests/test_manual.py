@@ -25,7 +25,8 @@ def blocks(language):
 @pytest.mark.parametrize(
     "line", re.findall(r"^tdtui ((?:train|compare|solve|list).*)", "".join(blocks("sh")), re.M)
 )
-def test_commands(line):
+def test_commands(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert main(shlex.split(line, comments=True)) == 0
 
 

@@ -22,7 +22,7 @@ Accept = Callable[[str], Awaitable[None]]
 
 
 class Dialog(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", priority=True)]
     DEFAULT_CSS = """
     Dialog { align: center middle; background: $background; }
     Dialog > .box {
@@ -47,6 +47,10 @@ class Dialog(ModalScreen[None]):
 
     def on_click(self, click: Click) -> None:
         if click.widget is self:
+            self.action_close()
+
+    def action_close(self) -> None:
+        if self.is_active:  # Over a slow line, a second click can come before the first has shown.
             self.dismiss()
 
 
@@ -92,8 +96,7 @@ class Prompt(Dialog):
             self._fault.update(str(error))
             self._fault.display = True
         else:
-            if self.is_active:
-                self.dismiss()
+            self.action_close()
 
 
 class Entry(NamedTuple):

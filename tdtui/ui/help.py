@@ -45,7 +45,7 @@ _PANELS = {
 
 
 class Help(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "dismiss", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "close", priority=True)]
     DEFAULT_CSS = """
     Help > VerticalScroll.box { width: 100; scrollbar-size-vertical: 1; }
     Help .heading { color: $primary; text-style: bold; }

@@ -69,7 +69,7 @@ class Keeper:
         """Keep the run as it ends, and return what to tell the user."""
         with self._finishing:
             try:
-                self._trainer.finish().result(_SECONDS_TO_SAVE)
+                self._trainer.finish().exception(_SECONDS_TO_SAVE)  # What it has is kept anyway.
                 if not (by_choice and time.monotonic() < self.spare_until):
                     self._keep().result(_SECONDS_TO_SAVE)
             except (BadInput, TimeoutError) as error:

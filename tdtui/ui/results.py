@@ -16,7 +16,7 @@ from tdtui.ui.terminal.photograph import as_rich_text
 
 class ResultsPage(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("t,q", "dismiss", priority=True),
+        Binding("t,q", "close", priority=True),
         Binding("k", "pass_on('next_metric')", priority=True),
         Binding("n", "pass_on('set_length')", priority=True),
     ]

@@ -330,7 +330,8 @@ class Trainer:
 
     def _announce_compiling(self) -> None:
         self.compiling = True
-        self._event_loop.call_soon_threadsafe(self._on_change)
+        with suppress(RuntimeError):  # The app has ended, and these are its last orders.
+            self._event_loop.call_soon_threadsafe(self._on_change)
 
     def _order(self, order: Callable[[], None], keep_held: bool = False) -> None:
         focus = self.focus

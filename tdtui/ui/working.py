@@ -21,7 +21,7 @@ _STEPPING = ("step", "back", "finish_episode", "back_an_episode")
 
 class Working(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("x,q", "dismiss", priority=True),
+        Binding("x,q", "close", priority=True),
         *(
             Binding(key.keys, f"pass_on('{key.action}')", priority=True)
             for key in KEYS

@@ -16,11 +16,8 @@ from tests.terminal import TDTUI, Terminal
 ROUND_TRIP, KEY_PRESSES = 0.05, 200
 ONE = ["frozenlake8x8"]
 FOUR = [*ONE, *(f"-a{name}" for name in ("sarsa", "q-learning", "expected-sarsa", "double-q"))]
-CASES = [
-    *((32_000, tmux, *panes) for tmux in (False, True) for panes in ((ONE, (80, 24)), (FOUR, (160, 48)))),
-    (8000, False, ONE, (80, 24)),
-    (8000, False, FOUR, (160, 48)),
-]  # fmt: skip
+LINES = [(32_000, False), (32_000, True), (8000, False)]
+"""Bytes a second, and whether the app runs inside tmux."""
 
 
 def drawing_seconds(folder):
@@ -84,8 +81,9 @@ def main():
             for command in ("train", "compare"):
                 arguments = [command, *ONE, method, "--steps", "9"]
                 subprocess.run([*TDTUI, *arguments], capture_output=True, check=True)
-        for case in CASES:
-            measure(folder, port, *case)
+        for rate, tmux in LINES:
+            measure(folder, port, rate, tmux, ONE, (80, 24))
+            measure(folder, port, rate, tmux, FOUR, (160, 48))
 
 
 if __name__ == "__main__":

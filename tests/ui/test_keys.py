@@ -25,13 +25,13 @@ async def test_space_runs_and_pauses_the_very_run_that_train_gives():
 async def test_s_steps_e_ends_the_episode_and_r_restarts():
     async with driving("cliff") as ui:
         await ui.press("s", "s")
-        assert "step 2 " in ui.text()
+        assert "step 2\n" in ui.text()
         assert "target = R + γ·max Q(S′,·)" in ui.text()
         await ui.press("e", "e")
         assert "episode 2 " in ui.text()
         assert "arrived at 3,11: the end" in ui.text()
         await ui.press("r")
-        assert "step 0 " in ui.text()
+        assert "step 0\n" in ui.text()
         assert not ui.frame.agent.Q.any()
 
 

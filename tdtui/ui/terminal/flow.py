@@ -11,10 +11,12 @@ from typing import NamedTuple
 BLIND_RATE = 18_000
 """Bytes a second where the line cannot be seen. With tmux's additions, it fits 256 kbit/s."""
 
-_QUEUE_SECONDS = 0.035
+_QUEUE_SECONDS = 0.02
 """How long a key's answer may have to wait behind the picture."""
-_FIRST_WINDOW, _LEAST_WINDOW, _MOST_WINDOW = 3000, 500, 200_000
-_MOST_UNANSWERED = 8
+_FIRST_WINDOW, _LEAST_WINDOW, _MOST_WINDOW = 3000, 600, 200_000
+_PROBING = 1.5
+"""Packets are spread out, but a little too closely, or a faster line would never show."""
+_MOST_UNANSWERED = 16
 _SMALL_PACKET = 200
 _SECONDS_OF_SILENCE = 5
 
@@ -74,7 +76,7 @@ class Flow:
             self._round_trip += 0.1 * (took - self._round_trip)
         self._round_trip = min(self._round_trip, took)
         # So many bytes in flight would have waited just as long as is allowed.
-        fitting = sent.in_flight * (self._round_trip + _QUEUE_SECONDS) / took
+        fitting = sent.in_flight * self._allowed / took
         if fitting < sent.in_flight:
             self._window = max(min(self._window, fitting), 0.7 * self._window, _LEAST_WINDOW)
         else:
@@ -88,6 +90,11 @@ class Flow:
         return self._round_trip < math.inf
 
     @property
+    def _allowed(self) -> float:
+        """How long an answer may take. A long line gets more slack, or it would never fill."""
+        return self._round_trip + min(max(_QUEUE_SECONDS, self._round_trip / 6), 2 * _QUEUE_SECONDS)
+
+    @property
     def _in_flight(self) -> int:
         return sum(sent.size for sent in self._sent)
 
@@ -97,4 +104,4 @@ class Flow:
             return self._limit
         if not self._answers:
             return BLIND_RATE
-        return min(self._limit, self._window / (self._round_trip + _QUEUE_SECONDS))
+        return min(self._limit, _PROBING * self._window / self._allowed)

@@ -13,7 +13,7 @@ from tdtui.ui.terminal.flow import Flow
 from tdtui.ui.terminal.look import Look
 from tdtui.ui.terminal.repainting import Repainter
 
-_BYTES_FOR_A_KEY = 1500
+_BYTES_FOR_A_KEY = 800
 """So much of a key's answer goes out whatever is already on the line."""
 
 
