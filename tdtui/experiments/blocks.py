@@ -48,7 +48,7 @@ class Runner:
         )
         loop, name = loop_for(arm.setup, run.sampler)
         example = self._arguments(0, self.new_tally(0), np.zeros(1, np.int64))
-        self._batch = compile_loop(build_batch(arm.setup, loop), f"batch_{name}", example)
+        self._batch = compile_loop(build_batch(arm.setup, loop), f"{name}_many", example)
 
     def new_tally(self, runs: int) -> Tally:
         experiment, episodes = self._experiment, self._experiment.length
