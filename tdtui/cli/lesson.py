@@ -2,13 +2,15 @@
 
 import textwrap
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import click
 
-from tdtui.cli.compare import output_options, run_comparison
+from tdtui.cli.compare import output_options, run_and_report
 from tdtui.cli.listing import lesson_list, write_sections
-from tdtui.cli.screen import has_terminal, open_app, screen_options
+from tdtui.cli.output import WRONG
+from tdtui.cli.screen import open_app, screen_options
 
 
 @click.command()
@@ -23,6 +25,7 @@ def lesson(name: str | None, runs: str | None, **options: Any) -> int:
     """
     from tdtui.experiments.experiment import RUNS
     from tdtui.experiments.lessons import load_lesson
+    from tdtui.ui.running import has_terminal
 
     if name is None:
         write_sections(lesson_list(), options["as_json"])
@@ -38,5 +41,9 @@ def lesson(name: str | None, runs: str | None, **options: Any) -> int:
     if not as_json:
         for paragraph in [found.notes.title, *found.notes.paragraphs]:
             click.echo(f"{textwrap.fill(paragraph, 79)}\n")
-    run_status = run_comparison(found.setups, found.design, as_json, plot, csv, jobs)
-    return run_status if run_status > 1 else 0  # Some lessons are about values that diverge.
+    from tdtui.api.comparing import run_experiment
+
+    status = run_and_report(
+        partial(run_experiment, found.setups, found.design, jobs), as_json, plot, csv
+    )
+    return 0 if status == WRONG else status  # Some lessons are about values that diverge.

@@ -4,17 +4,19 @@ from typing import Any
 
 import click
 
-from tdtui.cli.options import design_options, method_option, read_design, read_setups, world_options
+from tdtui.cli import options as shared
+from tdtui.cli.opening import open_file
 from tdtui.cli.screen import SCREEN_OPTIONS, open_app, screen_options
 from tdtui.core.errors import BadInput
 
 
 @click.command()
-@method_option
-@world_options
-@design_options
-@screen_options
+@shared.method_option
+@shared.rule_option
 @click.option("--resume", is_flag=True, help="Go on with the run that was last left or cut off.")
+@screen_options
+@shared.design_options
+@shared.world_options
 @click.version_option(package_name="tdtui")
 def live(resume: bool, **typed: Any) -> int:
     """Watch an agent learn WORLD: a name from 'tdtui list', a map file or a Gymnasium id.
@@ -26,32 +28,31 @@ def live(resume: bool, **typed: Any) -> int:
       tdtui lesson [NAME]             a classic experiment, set up and explained
       tdtui train WORLD -a METHOD     train without the screen
       tdtui compare WORLD -a METHOD…  many seeds, with intervals
-      tdtui open FILE                 a saved run
       tdtui solve WORLD               the exact values and an optimal policy
+      tdtui check LOG.csv -a METHOD   find the first wrong update of your own program
+      tdtui open FILE                 a saved run
       tdtui list                      the worlds, the methods and the lessons
     """
-    from tdtui.experiments.experiment import Design, Experiment
-    from tdtui.experiments.study import new_study
-    from tdtui.training.race import MOST_PANES
+    from tdtui.api.watching import study_for
+    from tdtui.experiments.experiment import design_from
 
-    options = {name: typed.pop(name) for name in SCREEN_OPTIONS}
-    plain = not any(typed.values())
-    if resume and not plain:
-        raise BadInput("--resume brings its own world, methods and settings; give none with it")
+    options, plain = {name: typed.pop(name) for name in SCREEN_OPTIONS}, not any(typed.values())
+    world, rules = typed.pop("world"), typed.pop("rules")
     if resume:
-        return _resume(options)
-    design, setups = read_design(typed), read_setups(**typed)
-    if len(setups) > MOST_PANES:
-        raise BadInput(f"the screen has {MOST_PANES} panes at most; 'tdtui compare' takes more")
-    if design != Design():
-        Experiment(setups, design)  # It finds whatever does not go together.
-    return open_app(new_study(setups, design), options, plain=plain)
+        return _resume(world, typed.pop("env_args"), rules, typed, options)
+    counts = {name: typed.pop(name) for name in ("episodes", "steps", "runs")}
+    design = design_from(counts, typed.pop("metric"), typed.pop("sweep"))
+    methods = shared.with_rules(typed.pop("methods"), rules)
+    return open_app(study_for(world, methods, design, typed), options, plain=plain)
 
 
-def _resume(options: dict[str, Any]) -> int:
+def _resume(
+    env: str | None, env_args: Any, rules: list[str], rest: dict[str, Any], options: dict[str, Any]
+) -> int:
     from tdtui.storage.shelf import latest
-    from tdtui.storage.studies import open_study
 
+    if any(rest.values()) or (env and ":" not in env):
+        raise BadInput("--resume brings its own world, methods and settings; give none with it")
     if (path := latest()) is None:
         raise BadInput("there is no run to resume: none has been left or cut off yet")
-    return open_app(open_study(path), options, path)
+    return open_file(path, env, env_args, rules, options)

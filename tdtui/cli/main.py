@@ -9,12 +9,13 @@ from pathlib import Path
 
 import click
 
+from tdtui.cli.check import check
 from tdtui.cli.compare import compare
 from tdtui.cli.lesson import lesson
 from tdtui.cli.listing import list_command
 from tdtui.cli.live import live
 from tdtui.cli.opening import open_command
-from tdtui.cli.progress import INTERRUPTED, announce_compiling
+from tdtui.cli.output import BAD_INPUT, INTERRUPTED
 from tdtui.cli.solve import solve
 from tdtui.cli.train import train
 from tdtui.core.ascii import spelt_out
@@ -23,9 +24,8 @@ from tdtui.core.kernels import ON_COMPILE
 
 _COMMANDS = {
     str(command.name): command
-    for command in (train, compare, lesson, open_command, solve, list_command)
+    for command in (train, compare, lesson, check, open_command, solve, list_command)
 }
-_BAD_INPUT = 2
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = _COMMANDS[arguments.pop(0)]
         name = f"tdtui {command.name}"
     _write_what_the_locale_can_show()
-    ON_COMPILE.set(announce_compiling)
+    ON_COMPILE.set(_announce_compiling)
     try:
         if command is live and arguments:
             _refuse_mistyped_command(arguments[0])
@@ -59,6 +59,11 @@ def _write_what_the_locale_can_show() -> None:
             stream.reconfigure(errors="tdtui")
 
 
+def _announce_compiling() -> None:
+    if sys.stderr.isatty():
+        click.echo("Compiling…", err=True)
+
+
 def _refuse_mistyped_command(word: str) -> None:
     if get_close_matches(word, _COMMANDS, cutoff=0.75) and not Path(word).exists():
         raise unknown("command", word, _COMMANDS)
@@ -66,4 +71,4 @@ def _refuse_mistyped_command(word: str) -> None:
 
 def _refuse(message: str) -> int:
     click.echo(f"tdtui: {message}", err=True)
-    return _BAD_INPUT
+    return BAD_INPUT

@@ -1,23 +1,44 @@
-"""The options that several commands share, and the set-up that they describe."""
+"""The options that several commands share, and their way into the Python API."""
 
 import ast
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import click
 
 from tdtui.core.errors import BadInput, quote
-from tdtui.core.settings import SETTINGS, parse_values
+from tdtui.core.settings import SETTINGS, setting_named
 from tdtui.experiments.metrics import METRICS
-
-if TYPE_CHECKING:
-    from tdtui.experiments.experiment import Design
-    from tdtui.training.setup import Setup
-    from tdtui.worlds.world import World
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _parse_env_args(context: object, option: object, texts: Sequence[str]) -> dict[str, Any] | None:
+    return dict(map(_env_arg, texts)) or None
+
+
+def _parse_sweeps(context: object, option: object, texts: Sequence[str]) -> dict[str, list[str]]:
+    sweep = {}
+    for text in texts:
+        name, equals, values = text.partition("=")
+        if not equals:
+            raise BadInput(f"a sweep is NAME=X,Y,… such as alpha=0.1,0.5, not {quote(text)}")
+        if setting_named(name).name in sweep:
+            raise BadInput(f"{quote(name)} is swept twice")
+        sweep[setting_named(name).name] = [value for value in values.split(",") if value.strip()]
+    return sweep
+
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object, for programs."
@@ -29,72 +50,65 @@ method_option = click.option(
     multiple=True,
     metavar="METHOD",
     help="A method from 'tdtui list', with any settings of its own: "
-    "sarsa-lambda:lambda=0.8,trace=replacing. Each world has a default.",
+    "sarsa-lambda:lambda=0.8,trace=replacing.",
+)
+rule_option = click.option(
+    "--rule", "rules", multiple=True, metavar="FILE.py", help="A method of your own."
+)
+env_arg_option = click.option(
+    "--env-arg",
+    "env_args",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_parse_env_args,
+    help="An argument for a Gymnasium environment: is_slippery=false.",
+)
+setting_options = together(
+    *(
+        click.option(
+            f"--{s.name}", s.attribute, metavar="X", help=f"{s.help} Takes {s.kind.describe()}."
+        )
+        for s in SETTINGS.values()
+    )
+)
+world_options = together(
+    click.argument("world", required=False),
+    setting_options,
+    env_arg_option,
+    click.option("--bins", metavar="N,…", help="How many bins each number of a Box gets."),
+    click.option("--ranges", metavar="LOW:HIGH,…", help="The range that those bins cover."),
+)
+design_options = together(
+    click.option(
+        "--runs", metavar="N", help="The number of seeds: 1,000, or fewer if that is slow."
+    ),
+    click.option(
+        "--episodes", metavar="N", help="Episodes for each seed. Each world has a default."
+    ),
+    click.option("--steps", metavar="N", help="Steps for each seed, in place of episodes."),
+    click.option(
+        "--metric",
+        metavar="NAME",
+        help=f"What the curves show: {'; '.join(f'{m.name}, {m.help}' for m in METRICS)}.",
+    ),
+    click.option(
+        "--sweep",
+        metavar="NAME=X,Y,…",
+        multiple=True,
+        callback=_parse_sweeps,
+        help="Try each of these values of a setting. Give it once or twice.",
+    ),
 )
 
 
-def world_options(command: F) -> F:
-    """Add the world, and an option for every setting."""
-    command = click.option(
-        "--env-arg",
-        "env_args",
-        multiple=True,
-        metavar="NAME=VALUE",
-        help="An argument for a Gymnasium environment: is_slippery=false.",
-    )(command)
-    for setting in reversed(SETTINGS.values()):
-        text = f"{setting.help} Takes {setting.kind.describe()}."
-        command = click.option(f"--{setting.name}", setting.attribute, metavar="X", help=text)(
-            command
-        )
-    return click.argument("world", required=False)(command)
+def with_rules(methods: Sequence[str], rules: Sequence[str]) -> list[str]:
+    """Load the users' rules. One that no -a names comes after those that are."""
+    if not rules:
+        return list(methods)
+    from tdtui.methods.own import load_rule
 
-
-def read_settings(typed: Mapping[str, str | None]) -> dict[str, Any]:
-    given = {name: typed[setting.attribute] for name, setting in SETTINGS.items()}
-    return parse_values({name: text for name, text in given.items() if text is not None})
-
-
-def read_world(name: str | None, env_args: tuple[str, ...]) -> "World":
-    from tdtui.worlds.catalogue import DEFAULT_WORLD, load_world
-
-    return load_world(DEFAULT_WORLD if name is None else name, dict(map(_env_arg, env_args)))
-
-
-def read_setups(
-    world: str | None, methods: tuple[str, ...], env_args: tuple[str, ...], **typed: str | None
-) -> list["Setup"]:
-    """Return the set-ups that the options describe, one for each method."""
-    from tdtui.methods.registry import parse_method
-    from tdtui.training.setup import set_up
-
-    parsed, shared = list(map(parse_method, methods)), read_settings(typed)
-    loaded = read_world(world, env_args)
-    setups = [set_up(loaded, method, shared | own) for method, own in parsed]
-    return setups or [set_up(loaded, None, shared)]
-
-
-def design_options(command: F) -> F:
-    """Add what an experiment over many seeds takes."""
-    metrics = "; ".join(f"{metric.name}, {metric.help}" for metric in METRICS)
-    for name, metavar, text in (
-        ("sweep", "NAME=X,Y,…", "Try each of these values of a setting. Give it once or twice."),
-        ("metric", "NAME", f"What the curves show: {metrics}."),
-        ("steps", "N", "Give each seed this many steps."),
-        ("episodes", "N", "Give each seed this many episodes. Each world has a default."),
-        ("runs", "N", "The number of seeds: 1,000 by default, or fewer where that is slow."),
-    ):
-        option = click.option(f"--{name}", metavar=metavar, help=text, multiple=name == "sweep")
-        command = option(command)
-    return command
-
-
-def read_design(typed: dict[str, Any]) -> "Design":
-    """Take those options out of `typed`."""
-    from tdtui.experiments.experiment import design_from, split_sweeps
-
-    counts = {name: typed.pop(name) for name in ("episodes", "steps", "runs")}
-    return design_from(counts, typed.pop("metric"), split_sweeps(typed.pop("sweep")))
+    named = {method.partition(":")[0].strip().lower().replace("_", "-") for method in methods}
+    return [*methods, *(name for rule in rules if (name := load_rule(rule).name) not in named)]
 
 
 def _env_arg(text: str) -> tuple[str, Any]:

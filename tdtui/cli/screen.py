@@ -2,21 +2,18 @@
 
 import math
 import os
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from tdtui.core.errors import BadInput
+from tdtui.cli.options import together
 from tdtui.core.kinds import Choice, Number
 from tdtui.ui.terminal.look import COLOURS, THEMES, look_for
 
 if TYPE_CHECKING:
     from tdtui.experiments.study import Study
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _KILOBYTES = Number(0.5, 1e6)
 SCREEN_OPTIONS = {
@@ -47,15 +44,7 @@ SCREEN_OPTIONS = {
 }
 
 
-def screen_options(command: F) -> F:
-    for option in reversed(SCREEN_OPTIONS.values()):
-        command = option(command)
-    return command
-
-
-def has_terminal() -> bool:
-    # Textual reads standard input and draws on standard error.
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+screen_options = together(*SCREEN_OPTIONS.values())
 
 
 def open_app(
@@ -71,11 +60,6 @@ def open_app(
     colours, theme = read("colours", Choice(COLOURS).parse), read("theme", Choice(THEMES).parse)
     look = look_for(os.environ, colours, theme, options["ascii_only"])
     speed, bandwidth = read("speed", lambda _, text: parse_speed(text)), read("bandwidth", _bytes)
-    if not has_terminal():
-        raise BadInput(
-            "the live trainer needs a terminal (over SSH, use ssh -t). "
-            "To train without one, use 'tdtui train'."
-        )
     status = run_app(Start(study, options["paused"], speed, look, bandwidth, file, plain))
     os._exit(status)  # A thread may be deep in the compiler or a solve, which cannot be called off.
 

@@ -1,105 +1,53 @@
 """`tdtui train`: training without the screen."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TextIO
+from functools import partial
+from typing import Any
 
 import click
 
-from tdtui.cli.options import json_option, method_option, read_setups, world_options
-from tdtui.cli.progress import INTERRUPTED, follow
-from tdtui.core.errors import BadInput, quote
-from tdtui.core.files import target_for
-from tdtui.core.kinds import COUNT
+from tdtui.cli import options as shared
+from tdtui.cli.output import BAD_INPUT, INTERRUPTED, WRONG, echo_json, others_print_aside
+from tdtui.core.errors import BadInput
 
-if TYPE_CHECKING:
-    from tdtui.training.headless import Training
-
-_DIVERGED = 1
 _STEPS_EXPLAINED = 20
 
 
 @click.command()
-@method_option
-@world_options
+@shared.method_option
+@shared.rule_option
 @click.option("--episodes", metavar="N", help="Stop after this many episodes.")
-@click.option(
-    "--steps", metavar="N", help="Stop after this many steps (the default: 5,000 a pair)."
-)
-@click.option("--log", "log_path", metavar="FILE.csv", help="Write every step to this file.")
+@click.option("--steps", metavar="N", help="Stop after this many steps (default: 5,000 a pair).")
+@click.option("--log", metavar="FILE.csv", help="Write every step to this file.")
 @click.option("--explain", is_flag=True, help="Print the working of every update (20 by default).")
 @click.option("--save", metavar="FILE", help="Save the run, for 'tdtui open'.")
 @click.option("--overwrite", is_flag=True, help="Let --save replace a file.")
-@json_option
+@shared.json_option
+@shared.world_options
 def train(
-    episodes: str | None,
-    steps: str | None,
-    log_path: str | None,
-    save: str | None,
-    overwrite: bool,
-    as_json: bool,
-    explain: bool,
-    **options: Any,
+    methods: list[str], rules: list[str], as_json: bool, explain: bool, **options: Any
 ) -> int:
     """Train on WORLD without the screen, then show the policy and the returns."""
+    from tdtui.api import training
+    from tdtui.cli.progress import Progress
     from tdtui.cli.report import training_as_json, training_as_text
-    from tdtui.experiments.study import Study
-    from tdtui.storage.studies import snapshot_of
-    from tdtui.training.diagnosis import why_it_stopped
-    from tdtui.training.headless import Training
 
-    budget = {"steps": steps, "episodes": episodes}
-    counts = {name: int(COUNT.parse(name, n)) for name, n in budget.items() if n is not None}
     if explain and as_json:
         raise BadInput("--explain writes text for people, so it cannot go with --json")
-    counts = counts or ({"steps": _STEPS_EXPLAINED} if explain else {})
-    setup, *others = read_setups(**options)
-    if others:
-        raise BadInput("give one method with -a; 'tdtui compare' takes several")
-    training = Training(setup, **counts)
-    if log_path and setup.plans:
-        raise BadInput(f"{setup.method.title} takes no steps in the world, so it has no log")
-    if unused := [name for name in setup.chosen if name not in setup.in_use]:
-        click.echo(f"tdtui: this run does not use {', '.join(unused)}", err=True)
-    if setup.warning:
-        click.echo(f"tdtui: {setup.warning}", err=True)
-    target = None if save is None else target_for(save, lambda head: overwrite)
-    if target:
-        training.keep_the_past()
-    with _open_log(log_path) as log:
-        finished = _train_showing_progress(training, log, explain)
+    if explain and options["steps"] is options["episodes"] is None:
+        options["steps"] = _STEPS_EXPLAINED
+    with others_print_aside() as out:
+        named = shared.with_rules(methods, rules)
+        if len(named) > 1:
+            raise BadInput("give one method with -a or --rule; 'tdtui compare' takes several")
+        method = named[0] if named else None
+        tell = partial(click.echo, file=out) if explain else None
+        trained = training.train(method=method, explain=tell, listener=Progress(explain), **options)
     if as_json:
-        click.echo(json.dumps(training_as_json(training), allow_nan=False))
+        echo_json(training_as_json(trained))
     else:
-        click.echo(training_as_text(training))
-    if target:
-        snapshot_of(Study(training.timeline())).write(target)
-    if training.run.stopped:
-        click.echo(f"tdtui: {why_it_stopped(training.run)}", err=True)
-    return _DIVERGED if training.run.diverged else 0 if finished else INTERRUPTED
-
-
-def _train_showing_progress(training: "Training", log: TextIO | None, explain: bool) -> bool:
-    from tdtui.training.working import as_plain_text
-
-    layout = training.run.setup.world.layout
-    on_update = (lambda update: click.echo(as_plain_text(update, layout))) if explain else None
-    training.run.prepare()
-    return follow(training.progress(log, on_update), hidden=explain)
-
-
-@contextmanager
-def _open_log(path: str | None) -> Iterator[TextIO | None]:
-    """Open the log for writing. It replaces an earlier log, but never any other file."""
-    from tdtui.training.headless import LOG_HEADER
-
-    if path is None:
-        yield None
-        return
-    file = target_for(path, lambda head: head.splitlines()[0] == LOG_HEADER.strip().encode())
-    try:
-        with file.open("w", newline="") as log:
-            yield log
-    except OSError as error:
-        raise BadInput(f"cannot write the log {quote(path)}: {error.strerror}") from None
+        click.echo(training_as_text(trained))
+    if trained.stopped:
+        click.echo(f"tdtui: {trained.stopped}", err=True)
+    if trained.run.failed:
+        return BAD_INPUT
+    return WRONG if trained.diverged else 0 if trained.finished else INTERRUPTED

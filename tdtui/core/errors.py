@@ -1,7 +1,10 @@
 """The one error that is the user's to mend."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+from traceback import extract_tb
 
 _LONGEST_QUOTE = 80
 
@@ -30,3 +33,18 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> BadInput:
     else:
         hint = f"choose from {', '.join(by_lower_case.values())}"
     return BadInput(f"unknown {kind} {quote(name)}; {hint}")
+
+
+def blame(error: BaseException) -> str:
+    """Say in a line what went wrong in somebody else's code, and where."""
+    frames = [frame for frame in extract_tb(error.__traceback__) if _is_theirs(frame.filename)]
+    where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    words = " ".join(str(error).split())[:300]
+    return printable(f"{type(error).__name__}{': ' * bool(words)}{words}{where}")
+
+
+def _is_theirs(file: str) -> bool:
+    path, package, library = Path(file), Path(__file__).parents[1], Path(os.__file__).parent
+    standard = path.is_relative_to(library) and "site-packages" not in path.parts
+    known = path.is_relative_to(package) or {"numpy", "numba", "gymnasium"} & set(path.parts)
+    return not (standard or known or file.startswith("<frozen"))

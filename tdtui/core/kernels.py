@@ -4,12 +4,15 @@ Marking a function costs nothing and leaves it as it is. numba is imported only 
 first compiled, which keeps it out of the way of the first frame and of `tdtui list`.
 """
 
+import ctypes
 import hashlib
+import re
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import CodeType
 from typing import Any, NamedTuple, TypeVar
@@ -19,6 +22,9 @@ from numpy.typing import NDArray
 
 A = TypeVar("A", bound=NDArray[Any])
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
 # Without the runtime there is no reference counting, which costs a factor of 12 on tuples of
 # arrays. The price is that compiled code cannot allocate: Python hands it every array.
@@ -26,7 +32,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _PACKAGE = Path(__file__).parents[1]
 _COMPILED_PACKAGES = ("core", "worlds", "methods", "exact", "training", "experiments")
 
-_unregistered: list[tuple[Callable[..., Any], bool]] = []
+_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
 _compiled: dict[str, Callable[..., int]] = {}
 _lock = threading.Lock()
 
@@ -35,6 +41,12 @@ ON_COMPILE: ContextVar[Callable[[], None]] = ContextVar("on_compile", default=la
 
 RULE_CODE: set[CodeType] = set()
 """The functions whose statements an explanation shows."""
+OWN_CODE: set[CodeType] = set()
+"""Those of them that users wrote."""
+
+
+class CannotCompile(Exception):
+    pass
 
 
 class Part(NamedTuple):
@@ -59,13 +71,13 @@ NOTATION: dict[Callable[..., Any], Notation] = {
 
 def kernel(function: F) -> F:
     """Let compiled code call `function`, inlined."""
-    _unregistered.append((function, True))
+    _unregistered.append((function, {**_OPTIONS, "forceinline": True}))
     return function
 
 
 def rare_kernel(function: F) -> F:
     """Let compiled code call `function` out of line, where it takes no registers from the loop."""
-    _unregistered.append((function, False))
+    _unregistered.append((function, _OPTIONS))
     return function
 
 
@@ -73,6 +85,21 @@ def rule(function: F) -> F:
     """Mark a kernel that is worth reading: an explanation shows its arithmetic line by line."""
     RULE_CODE.add(function.__code__)
     return kernel(function)
+
+
+def own_kernel(function: F) -> F:
+    """Let compiled code call a user's function, which may allocate and has its indices checked."""
+    _unregistered.append(
+        (function, {**_OPTIONS, "_nrt": True, "boundscheck": True, "forceinline": True})
+    )
+    return function
+
+
+def adopt(function: F) -> F:
+    """Treat a user's function as a rule."""
+    RULE_CODE.add(function.__code__)
+    OWN_CODE.add(function.__code__)
+    return own_kernel(function)
 
 
 def written_as(template: str, parts: Callable[..., list[Part]] | None = None) -> Callable[[F], F]:
@@ -109,8 +136,19 @@ def folded_product(x: np.uint64, y: np.uint64) -> np.uint64:
     return np.uint64(top ^ bottom)
 
 
+def as_callback(first: T, function: Callable[[T, int, int], int]) -> tuple[object, int]:
+    """Return an address for `call_back`, and an object that has to be kept while it is used."""
+    callback = _CALLBACK(partial(function, first))
+    return callback, ctypes.cast(callback, ctypes.c_void_p).value or 0
+
+
+def call_back(address: int, x: int, y: int) -> int:
+    """Call Python. It works from compiled code too."""
+    return int(_CALLBACK(address)(x, y))
+
+
 def compile_loop(
-    loop: Callable[..., int], variant: str, example: tuple[Any, ...]
+    loop: Callable[..., int], variant: str, example: tuple[Any, ...], cached: bool = True
 ) -> Callable[..., int]:
     """Return `loop` as machine code for arguments of the same types as `example`.
 
@@ -118,12 +156,36 @@ def compile_loop(
     """
     if variant not in _compiled:
         with _lock:
-            _compiled[variant] = _compiled.get(variant) or _compile(loop, variant, example)
+            _compiled[variant] = _compiled.get(variant) or _compile(loop, variant, example, cached)
     return _compiled[variant]
 
 
+def check_compiles(rule: Callable[..., Any], example: tuple[Any, ...]) -> None:
+    """Raise CannotCompile with the gist of numba's complaint, and the line that it is about."""
+
+    def once(agent: Any, t: Any, p: Any) -> int:
+        rule(agent, t, p)
+        return 0
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile_loop(once, rule.__name__, example, cached=False)
+    except Exception as error:  # numba raises several kinds.
+        text = re.sub(r"\x1b\[\d*m", "", str(error))
+        places = re.findall(r'File "(.*?)", line (\d+):', text)
+        theirs = [
+            (file, n) for file, n in places if not {"numba", "tdtui"} & set(Path(file).parts[-3:-1])
+        ]
+        where = f"line {theirs[-1][1]}: " if theirs else ""
+        gists = re.findall(r"(?:Unknown|Untyped|Cannot|Use of|Invalid use|No impl)[^\n]*", text)
+        gist = next(
+            (g for g in gists if "guarded" not in g and " at 0x" not in g), text.splitlines()[0]
+        )
+        raise CannotCompile(where + gist[:200]) from None
+
+
 def _compile(
-    loop: Callable[..., int], variant: str, example: tuple[Any, ...]
+    loop: Callable[..., int], variant: str, example: tuple[Any, ...], cached: bool = True
 ) -> Callable[..., int]:
     import numba
     from numba.core import event
@@ -146,14 +208,15 @@ def _compile(
     levels: list[int] = []
     _prepare_numba()
     while _unregistered:
-        function, inline = _unregistered.pop()
-        register_jitable(forceinline=inline, no_cpython_wrapper=True, **_OPTIONS)(function)
+        function, options = _unregistered.pop()
+        register_jitable(no_cpython_wrapper=True, **options)(function)
     # numba notices edits only in the loop's own file, but names its cache after the function.
     loop.__qualname__ = f"{variant}_{_digest_of_sources()}"
     options = {"nogil": True, "no_cfunc_wrapper": True, **_OPTIONS}
     dispatcher: Any = numba.njit(**options)(loop)
     with suppress(RuntimeError):  # With no writable folder, every launch compiles.
-        dispatcher.enable_caching()
+        if cached:
+            dispatcher.enable_caching()
     with event.install_listener("numba:compile", Listener()):
         # The entry point skips numba's look-up of types, which takes longer than a short run.
         entry: Callable[..., int] = dispatcher.compile(tuple(map(numba.typeof, example)))
@@ -184,6 +247,12 @@ def _prepare_numba() -> None:
         product = builder.mul(*(builder.zext(factor, wide) for factor in arguments))
         return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), ir.IntType(64))
 
+    def lower_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.IntType(64), [ir.IntType(64)] * 2)
+        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+
+    type_callable(call_back)(lambda context: lambda address, x, y: types.int64)
+    lower_builtin(call_back, types.int64, types.int64, types.int64)(lower_call)
     type_callable(with_size)(lambda context: type_sized)
     lower_builtin(with_size, types.Array, types.IntegerLiteral, types.Integer)(lower_sized)
     type_callable(folded_product)(lambda context: lambda x, y: types.uint64)

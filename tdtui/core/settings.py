@@ -133,9 +133,9 @@ SETTINGS: dict[str, Setting] = {
 
 def setting_named(name: str) -> Setting:
     """Return the setting with this name or symbol."""
-    wanted = name.strip().lower().replace("_", "-")
+    wanted = name.strip().lower().rstrip("_").replace("_", "-")
     for setting in SETTINGS.values():
-        if wanted in (setting.name, setting.symbol.lower()):
+        if wanted in (setting.name, setting.symbol.lower(), setting.attribute):
             return setting
     raise unknown("setting", name, SETTINGS)
 

@@ -16,12 +16,13 @@ from tdtui.experiments.measuring import Course, error_of, wrong_start
 from tdtui.experiments.tally import Tally, add_episode, add_point
 from tdtui.methods.method import Task
 from tdtui.training.history import LAP, RECENT, History
-from tdtui.training.plan import DIVERGED, NEVER, Plan, Stretch, begin_episode, params_at
+from tdtui.training.plan import BROKEN, DIVERGED, NEVER, Plan, Stretch, begin_episode, params_at
 from tdtui.training.setup import Setup
 from tdtui.training.stops import Watch
 
 _STEPS_BETWEEN_LOOKS = (RECENT - 1) * LAP
 """So few that the history still has every lap, and that a call to stop is soon heard."""
+_LIVE_STEPS_BETWEEN_LOOKS = 10
 
 
 class Schedule(NamedTuple):
@@ -55,6 +56,7 @@ class Bench(NamedTuple):
 
 def build_batch(setup: Setup, loop: Callable[..., int]) -> Callable[..., int]:
     estimate, continuing, acts = setup.method.estimate, setup.world.continuing, not setup.predicts
+    perceive, live = setup.method.perceive, setup.world.live is not None
     free = setup.method.task is Task.AVERAGE_REWARD
 
     def batch(
@@ -72,7 +74,9 @@ def build_batch(setup: Setup, loop: Callable[..., int]) -> Callable[..., int]:
             for i in range(len(bench.arena)):
                 bench.arena[i] = bench.fresh[i]
             at["key"], at["step"], at["episode"] = key_for(first_seed + run), 0, 0
-            begin_episode(at, courses[0].sampler.starts)
+            begin_episode(at, courses[0].sampler)
+            if live:
+                perceive(agent, at["state"], courses[0].sampler.report)
             fate, counted, ended_at, worst, longest = tally.WHOLE, 0, 0, math.inf, 0
             measured_at, measured_reward, collected = 0, 0.0, 0.0
 
@@ -85,7 +89,11 @@ def build_batch(setup: Setup, loop: Callable[..., int]) -> Callable[..., int]:
                     until_step, until_episode = NEVER, until
                 while not fate and at["step"] < until_step and at["episode"] < until_episode:
                     stretch = Stretch(
-                        min(until_step, at["step"] + _STEPS_BETWEEN_LOOKS),
+                        min(
+                            until_step,
+                            at["step"]
+                            + (_LIVE_STEPS_BETWEEN_LOOKS if live else _STEPS_BETWEEN_LOOKS),
+                        ),
                         min(until_episode, at["episode"] + RECENT),
                         NEVER,
                         bench.log,
@@ -109,6 +117,8 @@ def build_batch(setup: Setup, loop: Callable[..., int]) -> Callable[..., int]:
                         counted, ended_at = counted + 1, episode["end"]
                     if status == DIVERGED:
                         fate = tally.DIVERGED
+                    elif status == BROKEN:
+                        fate = tally.BROKEN
                     elif at["step"] - ended_at > schedule.longest_episode:
                         fate = tally.STUCK
                     if called_off[0]:
@@ -134,6 +144,8 @@ def build_batch(setup: Setup, loop: Callable[..., int]) -> Callable[..., int]:
                 values[metrics.EPISODES] = at["episode"]
 
                 last, wanted = point == len(schedule.points) - 1, schedule.metric
+                if live:
+                    last, wanted = False, metrics.RETURN
                 if last or wanted == metrics.ERROR:
                     values[metrics.ERROR] = error_of(agent, estimate, course.exact, free)
                 if acts and (last or wanted == metrics.WRONG_START):

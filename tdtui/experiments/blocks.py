@@ -13,13 +13,15 @@ from tdtui.experiments import metrics
 from tdtui.experiments.batch import Bench, Schedule, build_batch, packed
 from tdtui.experiments.experiment import Arm, Experiment
 from tdtui.experiments.measuring import course_for
-from tdtui.experiments.tally import FINAL, OVERALL, Tally, new_tally
+from tdtui.experiments.tally import DIVERGED, FINAL, OVERALL, Tally, new_tally
+from tdtui.training.diagnosis import why_it_stopped
 from tdtui.training.history import LAP, new_history
 from tdtui.training.loop import loop_for
 from tdtui.training.plan import NEVER, POSITION, TAKEN
-from tdtui.training.run import Run, new_agent
+from tdtui.training.run import Run, connected, new_agent
 from tdtui.training.setup import Setup
 from tdtui.training.stops import NO_STOP
+from tdtui.worlds.live import Player
 
 LONGEST_EPISODE = 1_000_000
 """With 200 more for each pair. A run whose episode is longer, and has no limit, is stuck."""
@@ -35,7 +37,7 @@ class Runner:
         course, self.aim = course_for(run)
         moved = arm.setup.with_edited_world(move.after) if move else None
         self._courses = course, course_for(Run(moved))[0] if moved else course
-        self._plan = run.plan
+        self._plan, self.fault = run.plan, ""
         unlimited = not (experiment.by_steps or arm.setup.settings.max_steps)
         self._schedule = Schedule(
             experiment.points,
@@ -48,7 +50,9 @@ class Runner:
         )
         loop, name = loop_for(arm.setup, run.sampler)
         example = self._arguments(0, self.new_tally(0), np.zeros(1, np.int64))
-        self._batch = compile_loop(build_batch(arm.setup, loop), f"{name}_many", example)
+        self._batch = compile_loop(
+            build_batch(arm.setup, loop), f"{name}_many", example, not arm.setup.method.own
+        )
 
     def new_tally(self, runs: int) -> Tally:
         experiment, episodes = self._experiment, self._experiment.length
@@ -59,15 +63,32 @@ class Runner:
 
     def run(self, first: int, count: int, called_off: Ints) -> Tally | None:
         """Return the tally of so many runs from number `first`, or None if it was called off."""
-        block = self.new_tally(count)
-        self._batch(*self._arguments(first, block, called_off))
+        block, live = self.new_tally(count), self._setup.world.live
+        player = Player(live, window=0) if live else None
+        self._batch(*self._arguments(first, block, called_off, player))
+        if self._setup.method.own and not self.fault and DIVERGED in block.fates:
+            self._find_fault(first + int(np.argmax(block.fates == DIVERGED)))
+        if player and player.fault:
+            self.fault = f"The environment failed: {player.fault}."
         return None if called_off[0] else block
 
-    def _arguments(self, first: int, block: Tally, called_off: Ints) -> tuple[Any, ...]:
+    def _find_fault(self, run_number: int) -> None:
+        """A rule's error counts as divergence. Take such a run again, to learn what it was."""
+        run = Run(self._setup, seed=self._setup.settings.seed + run_number)
+        length = self._experiment.length
+        run.advance(*((length,) if self._experiment.by_steps else (NEVER, length)))
+        self.fault = why_it_stopped(run) if run.failed else self.fault
+
+    def _arguments(
+        self, first: int, block: Tally, called_off: Ints, player: Player | None = None
+    ) -> tuple[Any, ...]:
         seed, setup = self._setup.settings.seed + first, self._setup
         if setup.method.seeded:
             setup = replace(setup, chosen={**setup.chosen, "seed": seed})
-        return _bench(setup), self._courses, self._plan, self._schedule, block, seed, called_off
+        course, later = self._courses
+        course = course._replace(sampler=connected(course.sampler, player))
+        courses = course, course if player else later
+        return _bench(setup), courses, self._plan, self._schedule, block, seed, called_off
 
 
 def _bench(setup: Setup) -> Bench:

@@ -23,7 +23,7 @@ _USUAL_RUNS = (1000, 500, 200, 100, 50, 20, 10)
 _QUICK_WORK = 1.2e9
 """About so many one-step updates take five seconds on two cores."""
 _WORK_OF_A_BLOCK = 2e6
-_WORK_OF_A_START = 500
+_WORK_OF_A_START, _WORK_OF_A_LIVE_STEP = 500, 2000
 _BLOCKS_AHEAD = 8
 _SECONDS_BETWEEN_LOOKS = 0.05
 
@@ -37,7 +37,9 @@ def all_cores() -> int:
 
 class Comparison:
     def __init__(self, experiment: Experiment, jobs: int | None = None) -> None:
-        self.experiment, self._jobs = experiment, jobs or all_cores()
+        self.experiment = experiment
+        # A live environment needs the interpreter, of which there is one.
+        self._jobs = 1 if experiment.world.live else jobs or all_cores()
         self.runs = experiment.design.runs or _USUAL_RUNS[0]
         """How many each arm is to have. If none was asked for, the first runs settle it."""
         self.seconds = 0.0
@@ -83,7 +85,8 @@ class Comparison:
                 for arm, runner, tally, done in arms
                 if done
             ]
-        return Results(self.experiment, known, self.runs, self.seconds)
+        fault = next((runner.fault for runner in self._runners if runner.fault), "")
+        return Results(self.experiment, known, self.runs, self.seconds, fault)
 
     def _first_runs(self) -> list[Block]:
         return [(arm, 0, 1) for arm in range(len(self._done))]
@@ -93,8 +96,9 @@ class Comparison:
         if self._called_off[0]:
             return
         setups = [arm.setup for arm in self.experiment.arms]
+        live = _WORK_OF_A_LIVE_STEP * bool(self.experiment.world.live)
         work = [
-            _WORK_OF_A_START + tally.steps @ [setup.method.effort(setup.settings), 0.5]
+            _WORK_OF_A_START + tally.steps @ [setup.method.effort(setup.settings) + live, 0.5]
             for setup, tally in zip(setups, self._tallies, strict=True)
         ]
         if self.experiment.design.runs is None:

@@ -84,6 +84,8 @@ class Experiment:
         self.by_steps, self.length = _budget(self.world, setups, design)
         self.metric = self._usual_metric if design.metric is None else design.metric
         if self.metric not in self.metrics:
+            if self.metric in metrics.OF_THE_TABLE:
+                self.world.need_a_model(METRICS[self.metric].name)
             choices = ", ".join(METRICS[metric].name for metric in self.metrics)
             raise BadInput(f"{METRICS[self.metric].name} cannot be measured here; use {choices}")
         longest = max(design.runs or 0, 0 if self.by_steps else self.length)
@@ -143,6 +145,8 @@ class Experiment:
         absent = set() if self.by_steps else {metrics.EPISODES}
         if self.world.continuing:
             absent |= {metrics.LENGTH, metrics.EPISODES, metrics.FINISHES, metrics.WRONG_START}
+        if self.world.live:
+            absent |= set(metrics.OF_THE_TABLE)
         if arm.setup.predicts:
             absent |= {metrics.GREEDY, metrics.FINISHES, metrics.WRONG_START}
         return [metric for metric in range(len(METRICS)) if metric not in absent]
@@ -157,22 +161,9 @@ class Experiment:
 
     @property
     def _usual_metric(self) -> int:
-        if all(arm.setup.predicts for arm in self.arms):
+        if all(arm.setup.predicts for arm in self.arms) and not self.world.live:
             return metrics.ERROR
         return metrics.LENGTH if self.arms[0].setup.measure is Measure.LENGTH else metrics.RETURN
-
-
-def split_sweeps(texts: Sequence[str]) -> dict[str, list[str]]:
-    """Split each `NAME=X,Y,…`."""
-    sweep = {}
-    for text in texts:
-        name, equals, values = text.partition("=")
-        if not equals:
-            raise BadInput(f"a sweep is NAME=X,Y,… such as alpha=0.1,0.5, not {quote(text)}")
-        if setting_named(name).name in sweep:
-            raise BadInput(f"{quote(name)} is swept twice")
-        sweep[setting_named(name).name] = [value for value in values.split(",") if value.strip()]
-    return sweep
 
 
 def parse_sweep(texts: Mapping[str, Sequence[object]]) -> Sweep:
@@ -183,7 +174,7 @@ def parse_sweep(texts: Mapping[str, Sequence[object]]) -> Sweep:
     for name, values in texts.items():
         setting = setting_named(name)
         sweep[setting.name] = list(dict.fromkeys(setting.parse(str(v).strip()) for v in values))
-        if not values:
+        if not len(values):
             raise BadInput(f"the sweep of {quote(name)} has no values")
     return sweep
 

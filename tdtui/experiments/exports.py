@@ -46,7 +46,7 @@ def _result_as_json(result: Result) -> dict[str, Any]:
         scores.setdefault(METRICS[metric].name, {})[_SPANS[span]] = _band_as_json(band)
     return {
         "method": result.arm.setup.method.name,
-        "settings": _settings(result.arm.setup),
+        "settings": settings_of(result.arm.setup),
         "runs": result.runs,
         "steps": result.steps,
         **result.troubles,
@@ -61,7 +61,7 @@ def _band_as_json(band: Band) -> dict[str, Any]:
     return {name: json_numbers(values) for name, values in band._asdict().items()}
 
 
-def _settings(setup: Setup) -> dict[str, Any]:
+def settings_of(setup: Setup) -> dict[str, Any]:
     numbers = {name: plain_number(setup.settings[name]) for name in setup.in_use}
     return {name: setup.settings.show(name) if n is None else n for name, n in numbers.items()}
 

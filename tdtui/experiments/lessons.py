@@ -1,5 +1,6 @@
 """Lessons: an experiment and a few sentences about it, from a file."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -92,6 +93,6 @@ def _lesson(spec: _LessonFile, folder: Path) -> Lesson:
 def _world(name: str, folder: Path) -> World:
     if beside := existing_file(name, folder):
         return load_world(str(beside) if beside.is_file() and beside.suffix else name)
-    if ":" in name:
+    if ":" in name and not re.fullmatch(r"random:\d+", name):
         raise BadInput(f"a lesson cannot import {quote(name)}: opening a file never runs code")
     return load_world(name)

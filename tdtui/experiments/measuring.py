@@ -35,13 +35,15 @@ class Aim(NamedTuple):
 
 def course_for(run: Run) -> tuple[Course, Aim]:
     """Return the course of a new run, and what its method aims at."""
+    dynamics = run.setup.world.table.dynamics
+    if run.player:
+        return Course(run.sampler, dynamics, np.zeros((0, 0)), np.zeros((0, 0), bool)), Aim("", 0)
     p = params_at(run.plan, NEVER, NEVER)  # Schedules have ended by then.
     if not run.setup.predicts:  # Softmax has no one fixed point, so it is held against Q*.
         p = p._replace(b=_unless_soft(p.b), pi=_unless_soft(p.pi))
     verdict = Verdict(run.setup, run.agent, p)
     exact = np.ascontiguousarray(verdict.exact)
     aim = Aim(verdict.aim_name, hash(exact.tobytes()))
-    dynamics = run.setup.world.table.dynamics
     return Course(run.sampler, dynamics, exact, verdict.optimum.best), aim
 
 

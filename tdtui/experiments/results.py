@@ -84,6 +84,7 @@ class Result:
         return {
             "diverged": int(np.sum(self.fates == tally.DIVERGED)),
             "stuck": int(np.sum(self.fates == tally.STUCK)),
+            "broken": int(np.sum(self.fates == tally.BROKEN)),
             "looping": int(np.sum(finishes == 0)),
         }
 
@@ -103,6 +104,8 @@ class Results:
     """In the order of the arms, without those of which no run has ended yet."""
     planned_runs: int
     seconds: float
+    fault: str
+    """An error that somebody's environment or rule raised."""
 
     @property
     def runs(self) -> int:

@@ -14,6 +14,7 @@ _FEWEST_TO_COUNT, _NEARLY_ALL = 20, 0.9
 _TROUBLES = {
     "diverged": "diverged",
     "stuck": "got stuck in an episode",
+    "broken": "were broken off by an error in the environment",
     "looping": "ended with a greedy policy that never finishes",
 }
 

@@ -21,6 +21,8 @@ class Study:
     """Where the timeline is to go before the user takes over."""
     view: Mapping[str, Any] = field(default_factory=dict)
     """How the screen was set. It may come from a file, and hold anything."""
+    missing: str = ""
+    """If it needs code of the user's that was not given, what to tell them."""
 
 
 def new_study(setups: Sequence[Setup], design: Design | None = None, shared: bool = False) -> Study:

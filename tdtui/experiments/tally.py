@@ -11,8 +11,8 @@ from tdtui.experiments.metrics import N_METRICS
 SUM, SQUARES, COUNT = range(3)
 OVERALL, FINAL = range(2)
 """A run's mean over all of it; and its mean over the last fifth, or its value at the end."""
-WHOLE, DIVERGED, STUCK = range(3)
-"""What became of a run. It is stuck if one of its episodes would not end."""
+WHOLE, DIVERGED, STUCK, BROKEN = range(4)
+"""What became of a run. Stuck: an episode would not end. Broken: its environment raised."""
 
 
 class Tally(NamedTuple):

@@ -59,6 +59,11 @@ def _nothing_to_finish(agent: Agent[Any], p: Params) -> bool:
 
 
 @kernel
+def _no_eyes(agent: Agent[Any], s: int, report: Floats) -> None:
+    return
+
+
+@kernel
 def _action_value(agent: Agent[Any], s: int, a: int) -> float:
     return float(agent.Q[s, a])
 
@@ -81,6 +86,8 @@ class Method:
     settings: tuple[str, ...] = ("alpha",)
     """The settings it uses besides those of its task."""
     defaults: Values = field(default_factory=dict)
+    raw_defaults: Values = field(default_factory=dict)
+    """Those for an environment that observes a Box."""
     refusal: Callable[[World, Settings], str | None] = lambda world, settings: None
     """Says why it cannot run like this."""
     uses_ratios: bool = False
@@ -94,6 +101,10 @@ class Method:
     """Allocates what it keeps besides Q: a named tuple of arrays."""
     is_sound: Callable[[Any, int, int], bool] = lambda memory, n_states, n_actions: True
     """Whether a memory that came from a file keeps the rule inside its arrays."""
+    in_world: Callable[[Any, World], Any] = lambda memory, world: memory
+    """Returns its memory for the world after an edit of the map."""
+    perceive: Callable[[Agent[Any], int, Floats], None] = _no_eyes
+    """In a live world, sees each new state with `Player.report` before the agent acts on it."""
     finish_episode: Callable[[Agent[Any], Params], bool] = _nothing_to_finish
     """Runs after an episode's last step, and says whether there is nothing left to learn."""
     estimate: Callable[[Agent[Any], int, int], float] = _action_value
@@ -105,6 +116,10 @@ class Method:
     credits: Credits | None = None
     status: Callable[[Any, Params], str] = lambda memory, p: ""
     """Says in a few words where its memory stands."""
+    fault: Callable[[Agent[Any], Params], str] = lambda agent, p: ""
+    """Says what error a user's rule has just raised. The run then counts as diverged."""
+    own: Callable[..., Any] | None = None
+    """The user's function, if it is a rule of their own."""
     on_arrival: str = ""
     """What to add about Q when a run swaps to it."""
     on_leaving: str = ""
@@ -114,6 +129,10 @@ class Method:
     def local(self) -> bool:
         """Whether each step updates the state that it leaves, and no other."""
         return self.family in ("one-step", "planning")
+
+    @property
+    def perceives(self) -> bool:
+        return self.perceive is not _no_eyes
 
     def all_tables(self, agent: Agent[Any]) -> dict[str, Floats]:
         return {"Q": agent.Q, **self.tables(agent.memory)}

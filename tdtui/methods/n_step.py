@@ -120,6 +120,13 @@ def held(pending: Pending, i: int) -> Any:
     return pending.steps[i & (_RING - 1)]
 
 
+@kernel
+def drop_pending(agent: Agent[Pending], p: Params) -> bool:
+    """Only an episode that was broken off leaves any."""
+    agent.memory.span[0] = agent.memory.span[1] = 0
+    return False
+
+
 def new_pending(*_: Any) -> Pending:
     return Pending(np.zeros(_RING, _HELD), np.zeros(2, np.int64))
 
@@ -163,6 +170,7 @@ _multi_step = partial(
     uses_ratios=True,
     effort=lambda settings: 1 + settings.n / 4,
     new_memory=new_pending,
+    finish_episode=drop_pending,
     is_sound=pending_is_sound,
     credits=Credits("Pending", pending_steps),
     status=pending_status,

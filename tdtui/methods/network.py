@@ -21,6 +21,8 @@ class Network(NamedTuple):
 
     inputs: Ints
     """The inputs that each state switches on. One of them is always on: the bias."""
+    strengths: Floats
+    """How far each of those is on: 1, unless the inputs are raw numbers."""
     weights: Floats
     hidden: Floats
     gradient: Floats
@@ -36,7 +38,8 @@ def new_network(inputs: Ints, n_actions: int, key: np.uint64) -> Network:
         draws = [normal(word(key, i)) for i in range(weights[:-n_actions].size)]
     weights[:-n_actions] = np.reshape(draws, (-1, HIDDEN)) / math.sqrt(inputs.shape[1])
     gradient, mean, square = (np.zeros_like(weights) for _ in range(3))
-    return Network(inputs, weights, np.zeros(HIDDEN), gradient, mean, square, np.zeros(1, np.int64))
+    strengths, fits = np.ones(inputs.shape[1]), np.zeros(1, np.int64)
+    return Network(inputs, strengths, weights, np.zeros(HIDDEN), gradient, mean, square, fits)
 
 
 @kernel
@@ -45,9 +48,9 @@ def activate(net: Network, s: int) -> None:
     for h in range(HIDDEN):
         net.hidden[h] = 0
     for i in range(net.inputs.shape[1]):
-        row = np.uint32(net.inputs[s, i])
+        row, strength = np.uint32(net.inputs[s, i]), net.strengths[i]
         for h in range(HIDDEN):
-            net.hidden[h] += net.weights[row, h]
+            net.hidden[h] += strength * net.weights[row, h]
     for h in range(HIDDEN):
         net.hidden[h] = max(net.hidden[h], 0.0)
 
@@ -73,9 +76,9 @@ def add_gradient(net: Network, s: int, a: int, slope: float) -> None:
     for h in range(HIDDEN):
         net.gradient[out, h] += slope * net.hidden[h]
     for i in range(net.inputs.shape[1]):
-        row = np.uint32(net.inputs[s, i])
+        row, share = np.uint32(net.inputs[s, i]), slope * net.strengths[i]
         for h in range(HIDDEN):
-            net.gradient[row, h] += slope * net.weights[out, h] * (net.hidden[h] > 0)
+            net.gradient[row, h] += share * net.weights[out, h] * (net.hidden[h] > 0)
 
 
 @kernel

@@ -37,7 +37,10 @@ _PROGRESS = np.dtype(
 
 
 class Learner(NamedTuple):
-    """Q is `base` plus the network's output. The agent's table is a copy, renewed at each fit."""
+    """Q is `base` plus the network's output. The agent's table is a copy, renewed at each fit.
+
+    With raw inputs a state is only a bin, whose row is renewed for each observation that is in it.
+    """
 
     net: Network
     base: Floats
@@ -45,6 +48,8 @@ class Learner(NamedTuple):
     acts: Flags
     batch: Records
     progress: Records
+    raw: Floats
+    """The raw numbers of each sample's S and S′. The last entry holds the latest two seen."""
 
 
 @rule
@@ -56,7 +61,9 @@ def neural_sarsa(agent: Agent[Learner], t: Step, p: Params) -> float:
             sample = learner.batch[i]
             s, a, s2, a2 = sample["s"], sample["a"], sample["s2"], sample["a2"]
             r, discount = sample["r"], sample["discount"]
+            look_at(learner, Q, s2, i, 1)
             target = r + discount * Q[s2, a2]
+            look_at(learner, Q, s, i, 0)
             delta = target - Q[s, a]
             sample["target"], error = target, larger(error, delta)
         fit(learner, held, p.alpha)
@@ -70,9 +77,41 @@ def store(learner: Learner, t: Step) -> int:
     sample = learner.batch[progress["held"]]
     sample["s"], sample["a"], sample["r"] = t.s, t.a, t.r
     sample["s2"], sample["a2"], sample["discount"] = t.s2, t.a2, t.discount
+    for i in range(learner.raw.shape[2]):
+        for side in range(2):
+            learner.raw[progress["held"], side, i] = learner.raw[-1, side, i]
     progress["reward"] += t.r
     progress["held"] += 1
     return int(progress["held"])
+
+
+@kernel
+def perceive(agent: Agent[Learner], s: int, report: Floats) -> None:
+    raw = agent.memory.raw
+    for i in range(raw.shape[2]):
+        raw[-1, 0, i], raw[-1, 1, i] = raw[-1, 1, i], report[1 + i]
+    look_at(agent.memory, agent.Q, s, len(raw) - 1, 1)
+
+
+@kernel
+def look_at(learner: Learner, Q: Floats, s: int, sample: int, side: int) -> None:
+    """With raw inputs, make the row of a bin hold the values of one observation in it."""
+    if learner.raw.shape[2]:
+        feed(learner, sample, side)
+        renew(learner, Q, s)
+
+
+@kernel
+def feed(learner: Learner, sample: int, side: int) -> None:
+    for i in range(learner.raw.shape[2]):
+        learner.net.strengths[1 + i] = learner.raw[sample, side, i]
+
+
+@rare_kernel
+def renew(learner: Learner, Q: Floats, s: int) -> None:
+    activate(learner.net, s)
+    for a in range(Q.shape[1]):
+        Q[s, a] = learner.base[s, a] + output(learner.net, a)
 
 
 @rare_kernel
@@ -93,6 +132,7 @@ def measure_loss(learner: Learner, held: int) -> float:
     for i in range(held):
         sample = learner.batch[i]
         s, a = sample["s"], sample["a"]
+        feed(learner, i, 0)
         activate(learner.net, s)
         error = learner.base[s, a] + output(learner.net, a) - sample["target"]
         add_gradient(learner.net, s, a, error / held)
@@ -102,11 +142,9 @@ def measure_loss(learner: Learner, held: int) -> float:
 
 @rare_kernel
 def tabulate(learner: Learner, Q: Floats) -> None:
-    for s in range(len(Q)):
+    for s in range(0 if learner.raw.shape[2] else len(Q)):
         if learner.acts[s]:
-            activate(learner.net, s)
-            for a in range(Q.shape[1]):
-                Q[s, a] = learner.base[s, a] + output(learner.net, a)
+            renew(learner, Q, s)
 
 
 @kernel
@@ -127,16 +165,23 @@ def new_learner(Q: Floats, world: World, settings: Settings) -> Learner:
         net = new_network(_inputs(world), Q.shape[1], ~key_for(settings.seed))
     progress = np.zeros(1, _PROGRESS)
     progress["first"], progress["last"] = np.inf, -np.inf
-    return Learner(
-        net, Q.copy(), world.table.reachable, np.zeros(MOST_STEPS_HELD, _SAMPLE), progress
-    )
+    batch, raw = np.zeros(MOST_STEPS_HELD, _SAMPLE), np.zeros((MOST_STEPS_HELD + 1, 2, _raw(world)))
+    return Learner(net, Q.copy(), world.table.reachable.copy(), batch, progress, raw)
+
+
+def _raw(world: World) -> int:
+    return world.live.raw_size if world.live else 0
 
 
 def _inputs(world: World) -> Ints:
     """Give a state an input for its row, one for its column and one for any slice."""
     layout, states = world.layout, np.arange(world.table.n_states)
+    if _raw(world):
+        return np.tile(np.arange(1 + _raw(world)), (len(states), 1))
     facts = [states] if layout.drawing is Drawing.GRAPH else list(layout.cells.T)
-    if layout.slices:
+    if world.live and layout.drawing is Drawing.CHART:
+        facts = list(np.unravel_index(states, [axis.size for axis in world.live.axes]))
+    elif layout.slices:
         facts.append(np.unique([part.caption for part in layout.slices], return_inverse=True)[1])
     first_inputs = np.cumsum([1, *(fact.max() + 1 for fact in facts[:-1])])
     return np.column_stack([0 * states, *(facts + first_inputs[:, None])]).copy()
@@ -159,7 +204,7 @@ def _status(learner: Learner, p: Params) -> str:
 
 
 def _refusal(world: World, settings: Settings) -> str | None:
-    if world.table.n_states <= _MOST_STATES:
+    if world.table.n_states <= _MOST_STATES or _raw(world):
         return None
     return f"it works out Q for every state after each fit, so it takes {_MOST_STATES:,} at most"
 
@@ -175,11 +220,14 @@ METHODS = (
         looks_ahead=True,
         settings=("alpha", "batch", "patience"),
         defaults=parse_values({"alpha": 0.001, "epsilon": "linear:1:0.1:20000steps"}),
+        raw_defaults=parse_values({"alpha": 0.003}),
         refusal=_refusal,
         effort=lambda settings: 50,
         seeded=True,
         new_memory=new_learner,
         is_sound=_is_sound,
+        in_world=lambda learner, world: learner._replace(acts=world.table.reachable.copy()),
+        perceive=perceive,
         finish_episode=has_levelled_off,
         status=_status,
         on_arrival="a new network learns what to add to it",

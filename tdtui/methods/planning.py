@@ -148,6 +148,7 @@ _planning = partial(
     family="planning",
     off_policy=True,
     new_memory=new_planner,
+    in_world=lambda planner, world: planner._replace(world=world.table.dynamics),
     tables=lambda planner: {"V": planner.V},
     on_arrival="V starts as its maximum",
 )

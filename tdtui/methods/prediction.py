@@ -52,7 +52,7 @@ def td(agent: Agent[Predictor[Forms]], t: Step, p: Params) -> float:
     forms = agent.memory.memory
     if p.lam > 0:
         error = traces.sarsa_lambda(_on_states(agent, forms.traces), t, p)
-        forms.pending.span[0] = forms.pending.span[1] = 0
+        n_step.drop_pending(_on_states(agent, forms.pending), p)
     else:
         error = n_step.n_step_sarsa(_on_states(agent, forms.pending), t, p)
         traces.clear_traces(_on_states(agent, forms.traces), p)
@@ -148,6 +148,7 @@ def _state_value(agent: Agent[Predictor[Any]], s: int, a: int) -> float:
 
 @kernel
 def _finish_td(agent: Agent[Predictor[Forms]], p: Params) -> bool:
+    n_step.drop_pending(_on_states(agent, agent.memory.memory.pending), p)
     return traces.clear_traces(_on_states(agent, agent.memory.memory.traces), p)
 
 
@@ -169,7 +170,7 @@ def _predictor(
 def _new_batch(V: Floats, world: World) -> Batch:
     # The room is the same whatever the slip, which can be changed later: 9 outcomes at most.
     outcomes = 9 if world.grid else world.table.chance.shape[2]
-    most_followers = min(len(V), world.table.n_actions * outcomes)
+    most_followers = len(V) if world.live else min(len(V), world.table.n_actions * outcomes)
     return Batch(np.zeros(len(V)), np.zeros(len(V)), np.zeros((len(V), most_followers), _SEEN))
 
 

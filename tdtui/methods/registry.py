@@ -21,7 +21,7 @@ from tdtui.methods.method import Method
 DEFAULT_METHOD = "q-learning"
 _FOR_CONTROL = (one_step, double, traces, n_step, monte_carlo, dyna, neural, average_reward)
 _FILES = (*_FOR_CONTROL, prediction, planning)
-METHODS = {method.name: method for file in _FILES for method in file.METHODS}
+METHODS: dict[str, Method] = {method.name: method for file in _FILES for method in file.METHODS}
 
 
 def parse_method(text: str) -> tuple[Method, dict[str, Any]]:

@@ -36,13 +36,24 @@ class SavedSlice(Struct):
 
 
 class SavedLayout(Struct):
-    drawing: Literal["grid", "graph", "queue"]
+    drawing: Literal["grid", "graph", "queue", "chart"]
     names: list[Text]
     wind: list[int]
     row_labels: list[Text]
     column_labels: list[Text]
     caption: Text
     slices: list[SavedSlice]
+
+
+class SavedLive(Struct):
+    env_id: Text
+    env_args: dict[str, Any] | None
+    """None if JSON cannot hold them."""
+    axes: Annotated[
+        list[tuple[Text, Annotated[int, Meta(ge=1)], float, float, bool, list[Text]]],
+        Meta(min_length=1, max_length=128),
+    ]
+    """For each number observed: its name, size, low, high, whether it is binned, and any words."""
 
 
 class SavedWorld(Struct):
@@ -59,6 +70,7 @@ class SavedWorld(Struct):
     grid: GridFile | None
     layout: SavedLayout | None
     """None if `rows` and `grid` tell the whole story. Otherwise its table is among the arrays."""
+    live: SavedLive | None
 
 
 class SavedSetup(Struct):
@@ -66,6 +78,8 @@ class SavedSetup(Struct):
     method: str
     settings: Typed
     chosen: list[str]
+    own: tuple[bool, list[str]] | None
+    """For a user's rule: whether it looks ahead, and the settings that it uses."""
 
 
 class SavedRun(Struct):
@@ -82,6 +96,8 @@ class SavedRun(Struct):
     bound: Annotated[float, Meta(gt=0, le=1e30)]
     status: Literal["going", "diverged", "settled"]
     has_settled: bool
+    episode_seed: Count
+    """In a live world."""
 
 
 class SavedRace(Struct):

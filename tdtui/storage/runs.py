@@ -10,15 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdtui.core.types import NO_ACTION, UNAVAILABLE
+from tdtui.methods.method import within
 from tdtui.storage.archive import Archive, Arrays, insist
 from tdtui.storage.format import SavedRun
 from tdtui.training.history import bin_of
 from tdtui.training.plan import DIVERGED, FINISHED, SETTLED, TAKEN
 from tdtui.training.run import TRAIL, Run
 from tdtui.training.setup import Setup
+from tdtui.worlds.live import FLAG_BITS, RESET
 from tdtui.worlds.table import Dynamics
 
 _STATUSES: dict[Any, int] = {"going": FINISHED, "diverged": DIVERGED, "settled": SETTLED}
+_TURN = np.dtype([("action", "i8"), ("answer", "i8"), ("reward", "f8")])
 _LARGEST = 1e150
 """Beyond this, a square overflows."""
 
@@ -26,7 +29,10 @@ _LARGEST = 1e150
 def pack_run(run: Run, setup: int, folder: str, arrays: Arrays) -> SavedRun:
     """The arrays are not copied."""
     bins = run.history.bins[: bin_of(run.points) + 1]
-    parts = {"recent": run.history.recent, "bins": bins, "trail": run.logged(TRAIL)}
+    parts: Arrays = {"recent": run.history.recent, "bins": bins, "trail": run.logged(TRAIL)}
+    if player := run.player:
+        turns = [turn[:3] for turn in player.track[: player.turns]]
+        parts |= {"episode": np.array(turns, _TURN), "report": player.report}
     arrays |= {f"{folder}/{name}": part for name, part in [*parts.items(), *named(run.agent)]}
     at, plan = run.at, run.plan
     return SavedRun(
@@ -43,6 +49,7 @@ def pack_run(run: Run, setup: int, folder: str, arrays: Arrays) -> SavedRun:
         plan.bound,
         next((word for word, status in _STATUSES.items() if status == run.status), "going"),
         run.has_settled,
+        run.player.seed if run.player else 0,
     )
 
 
@@ -84,6 +91,21 @@ def unpack_run(saved: SavedRun, step: int, setup: Setup, folder: str, archive: A
         "the latest steps are not steps of this world",
     )
     run.write_log(trail)
+    if run.player:
+        turns = _tamed(archive.array(f"{folder}/episode", _TURN, (None,)))
+        states, actions = turns["answer"] >> FLAG_BITS, turns["action"]
+        insist(
+            actions[:1].tolist() == [RESET]
+            and within(actions[1:], n_actions)
+            and within(states, n_states),
+            "the episode so far is not one of this world",
+        )
+        run.player.take_up(
+            saved.episode_seed, [(a, answer, r, "") for a, answer, r in turns.tolist()]
+        )
+        run.player.report[:] = _tamed(
+            archive.array(f"{folder}/report", float, run.player.report.shape)
+        )
     return run
 
 

@@ -14,11 +14,12 @@ from tdtui.experiments.experiment import Design, Move, design_from
 from tdtui.experiments.lessons import Notes
 from tdtui.experiments.metrics import METRICS
 from tdtui.experiments.study import Study
+from tdtui.methods.own import is_absent, stand_in
 from tdtui.methods.registry import METHODS
 from tdtui.storage import format as saved
 from tdtui.storage.archive import Archive, Arrays, insist, open_archive, write_archive
 from tdtui.storage.runs import pack_run, unpack_run
-from tdtui.storage.worlds import pack_world, typed, unpack_world
+from tdtui.storage.worlds import Code, pack_world, typed, unpack_world
 from tdtui.training.race import Race, Steering
 from tdtui.training.script import Edit, Script
 from tdtui.training.setup import Setup, set_up, titles_of
@@ -73,6 +74,7 @@ def snapshot_of(study: Study) -> Snapshot:
             setup.method.name,
             {name: setup.settings.show(name) for name in SETTINGS},
             list(setup.chosen),
+            (setup.method.looks_ahead, list(setup.method.settings)) if setup.method.own else None,
         )
         for setup in setups
     ]
@@ -112,11 +114,11 @@ def read_summary(path: Path) -> str:
         return printable(archive.description(saved.Heading).summary)
 
 
-def open_study(path: Path) -> Study:
+def open_study(path: Path, code: Code | None = None) -> Study:
     """Return the study in a saved file, or raise BadInput that names the file and the fault."""
     with open_archive(path) as archive:
         file = archive.description(saved.SavedStudy)
-        worlds = _worlds(file.worlds, archive)
+        worlds = _worlds(file.worlds, archive, code)
         setups = [_setup(setup, worlds) for setup in file.setups]
         *checkpoints, present = (_race(file, i, setups, archive) for i in range(len(file.races)))
         insist(all(a.step < b.step for a, b in pairwise(checkpoints)), "checkpoints out of order")
@@ -125,7 +127,20 @@ def open_study(path: Path) -> Study:
         focus = file.view.get("pane")
         timeline.focus = focus if isinstance(focus, int) and 0 <= focus < len(present.runs) else 0
         notes = file.notes and Notes(printable(file.notes[0]), list(map(printable, file.notes[1])))
-        return Study(timeline, _design(file.design, worlds), notes, present.step, file.view)
+        design = _design(file.design, worlds)
+        return Study(timeline, design, notes, present.step, file.view, _missing(setups))
+
+
+def _missing(setups: list[Setup]) -> str:
+    live, needs = setups[0].world.live, []
+    if live and not live.read:
+        as_object = "its environment, as tdtui.watch(env, saved=FILE)"
+        needs.append(
+            f"its environment ({live.env_id}) after the file" if live.env_id else as_object
+        )
+    if rules := {setup.method.name for setup in setups if is_absent(setup.method)}:
+        needs.append(f"--rule and the file of {', '.join(sorted(rules))}")
+    return f"This run is for viewing. To go on, open it with {' and '.join(needs)}." * bool(needs)
 
 
 def _entry(things: Sequence[Any], number: int) -> Any:
@@ -133,10 +148,10 @@ def _entry(things: Sequence[Any], number: int) -> Any:
     return things[number]
 
 
-def _worlds(files: list[saved.SavedWorld], archive: Archive) -> list[World]:
+def _worlds(files: list[saved.SavedWorld], archive: Archive, code: Code | None) -> list[World]:
     worlds: list[World] = []
     for i, file in enumerate(files):
-        worlds.append(world := unpack_world(file, f"worlds/{i}", archive))
+        worlds.append(world := unpack_world(file, f"worlds/{i}", archive, code))
         alike = np.array_equal(world.table.offered, worlds[0].table.offered)
         insist(alike and world.layout.shape == worlds[0].layout.shape, "its worlds differ in shape")
         if len(files) * world.table.chance.size > _MOST_OUTCOMES:
@@ -147,14 +162,18 @@ def _worlds(files: list[saved.SavedWorld], archive: Archive) -> list[World]:
 
 
 def _setup(file: saved.SavedSetup, worlds: list[World]) -> Setup:
-    if file.method not in METHODS:
+    method = METHODS.get(file.method)
+    if file.own and not (method and method.own):
+        insist(set(file.own[1]) <= SETTINGS.keys(), "a rule has an unknown setting")
+        method = stand_in(printable(file.method)[:60], file.own[0], tuple(file.own[1]))
+    if method is None:
         raise unknown("method", file.method, METHODS)
     world, values = _entry(worlds, file.world), parse_values(file.settings)
     chosen = {name: value for name, value in values.items() if name in file.chosen}
     # A default that has changed since must not change the run.
-    usual = Setup(world, METHODS[file.method], chosen).settings
+    usual = Setup(world, method, chosen).settings
     chosen |= {name: value for name, value in values.items() if usual[name] != value}
-    return set_up(world, METHODS[file.method], chosen)
+    return set_up(world, method, chosen)
 
 
 def _race(file: saved.SavedStudy, i: int, setups: list[Setup], archive: Archive) -> Race:

@@ -35,21 +35,29 @@ class Row(NamedTuple):
 class Gist(NamedTuple):
     """The heart of an update: one value's target, its error and its change."""
 
-    target: Line
-    error: Line
+    target: Line | None
+    error: Line | None
+    """A user's rule may name neither."""
     change: Line | None
     """None if the value moves along with many others, as in a network."""
     written: Entry
 
     @property
     def read(self) -> list[Entry]:
-        return [part.entry for part in self.target.formula if isinstance(part, Term) and part.entry]
+        line = self.target or self.error or self.change
+        return [
+            part.entry
+            for part in (line.formula if line else ())
+            if isinstance(part, Term) and part.entry
+        ]
 
 
 def gist_of(update: Update) -> Gist | None:
     """Return the first value's update, or None if the method waits with it."""
     lines = update.explanation.lines
     errors = [i for i, line in enumerate(lines) if line.result.symbol == "δ"]
+    if update.method.own:
+        return _gist_of_own(lines)
     if not errors:
         return None
     first, end = [*errors, len(lines)][:2]
@@ -57,6 +65,15 @@ def gist_of(update: Update) -> Gist | None:
     written = next(p.entry for p in lines[first].formula if isinstance(p, Term) and p.entry)
     changes = [line for line in lines[first:end] if line.result.entry == written]
     return Gist(target, lines[first], changes[-1] if changes else None, written)
+
+
+def _gist_of_own(lines: list[Line]) -> Gist | None:
+    """Whatever the names: the first value that is written, and the two lines that lead up to it."""
+    for place, line in enumerate(lines):
+        if line.result.entry:
+            target, error = [None, None, *lines[:place]][-2:]
+            return Gist(target, error, line, line.result.entry)
+    return None
 
 
 def headline(update: Update, layout: Layout) -> str:
@@ -110,7 +127,7 @@ def main_rows(update: Update, gist: Gist) -> list[Row]:
     table, s, a = gist.written
     # The rule's own s and a range over many pairs. Where they are S and A, say so.
     current = s == update.t.s and (a == update.t.a or table == "V")
-    rows = [row_of(gist.target, None, current)]
+    rows = [row_of(gist.target, None, current)] if gist.target else []
     rows += [row_of(line, gist.written, current) for line in (gist.error, gist.change) if line]
     if gist.change is None:
         old, new = (float(values[s, a]) for values in update.old_and_new(table))

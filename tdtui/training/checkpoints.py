@@ -55,6 +55,10 @@ class Checkpoints:
         spaced = {place: earlier[place] for n in range(room) if (place := 2**n - 1) < len(earlier)}
         return [self._races[0], *reversed(spaced.values())]
 
+    def drop_before(self, step: int) -> None:
+        """Keep only what is needed to go back as far as this step."""
+        del self._races[: max(0, self._place(step) - 1)]
+
     def drop_after(self, step: int) -> None:
         del self._races[self._place(step) :]
 

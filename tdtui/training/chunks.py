@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable
 
-_FIRST_SIZE = 64
+_FIRST_SIZE = 1
+"""One step of a live environment may take any time."""
 
 
 class Chunker:

@@ -22,6 +22,10 @@ _HARDLY_EVER = 0.05
 
 def why_it_stopped(run: Run) -> str:
     """Say what has settled, or name the cause of values that have left all bounds."""
+    if run.broken and run.player:
+        return f"The environment failed at step {run.step:,}: {run.player.fault}."
+    if fault := run.setup.method.fault(run.agent, run.params):
+        return f"The rule failed at step {run.step:,}: {fault}."
     if run.diverged:
         cause, remedy = _overshooting(run.setup, run.params)
         beyond = precise(run.plan.bound)

@@ -74,8 +74,8 @@ def explain(
     return Explanation(tracer.lines, after)
 
 
-class _TooLong(Exception):
-    pass
+class _TooLong(BaseException):
+    """Not an Exception, which the guard around a user's rule would take for that rule's."""
 
 
 class _Tracer:
@@ -86,7 +86,7 @@ class _Tracer:
         self._running: tuple[Statement, tuple[Term | str, ...]] | None = None
 
     def enter(self, frame: FrameType, event: str, argument: object) -> Any:
-        if frame.f_globals["__name__"].startswith("tdtui.methods"):
+        if frame.f_globals.get("__name__", "").startswith("tdtui.methods"):
             self._spend()
         return self._follow if frame.f_code in RULE_CODE else None
 
@@ -95,7 +95,8 @@ class _Tracer:
         if self._running and self._running[0] is not upcoming:
             (statement, formula), self._running = self._running, None
             result = self._term(statement.result, frame)
-            if isinstance(result.value, float):
+            numbers = all(np.isscalar(part.value) for part in formula if isinstance(part, Term))
+            if isinstance(result.value, float) and numbers:
                 self.lines.append(Line(result, formula, statement.stores, _pair_in(frame.f_locals)))
             self._has_an_error |= result.symbol == "δ"
             self._spend()
@@ -121,6 +122,7 @@ class _Tracer:
         if table == "V":
             symbol = re.sub(r"(V\([^,]*),[^)]*", r"\1", symbol)
         if operand.notation is None:
+            table = table if np.ndim(value) == 0 else None
             return Term(symbol, value, Entry(table, *map(int, place[1:])) if table else None)
         parts = operand.notation.parts(*place) if operand.notation.parts else ()
         return Term(symbol, value, Entry(table, int(place[1])) if table and parts else None, parts)

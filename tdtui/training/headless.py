@@ -35,7 +35,7 @@ class Training:
             raise BadInput(f"no episode of {setup.world.name} can end; use --steps or --max-steps")
         if steps is None and episodes is None:
             pairs = table.n_states * table.n_actions
-            steps = min(_DEFAULT_STEPS_A_PAIR * pairs, _MOST_DEFAULT_STEPS)
+            steps = setup.world.steps or min(_DEFAULT_STEPS_A_PAIR * pairs, _MOST_DEFAULT_STEPS)
         self.run = Run(setup, _LOG_ROWS)
         self._checkpoints: Checkpoints | None = None
         self._until_step = NEVER if steps is None else steps

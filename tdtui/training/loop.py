@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tdtui.core.kernels import index, with_size
+from tdtui.core.kernels import call_back, index, with_size
 from tdtui.core.policies import choose, max_value
 from tdtui.core.rng import high, low, normal, word
 from tdtui.core.schedules import VISITS
@@ -12,6 +12,7 @@ from tdtui.methods.method import Method, Task
 from tdtui.training.history import LAP, History, record_episode
 from tdtui.training.plan import (
     BEGINNINGS,
+    BROKEN,
     BY_HAND,
     CAUGHT,
     DIVERGED,
@@ -30,6 +31,7 @@ from tdtui.training.plan import (
 from tdtui.training.setup import Setup
 from tdtui.training.stops import EXPLORED, EXPLORING, FALL, NOTHING, REWARD, Watch, update_stops
 from tdtui.training.sweeps import build_sweeps
+from tdtui.worlds.live import FAILED, FLAG_BITS, TERMINATED, TRUNCATED
 from tdtui.worlds.sampling import Sampler, draw_outcome
 
 
@@ -42,15 +44,16 @@ class _Variant(NamedTuple):
     """Neither softmax nor 1/visits is in use."""
     noisy: bool
     continuing: bool
+    live: bool
     driver: int
     stop: int
 
 
 def _build(method: Method, variant: _Variant) -> Callable[..., int]:
     rule, finish_episode, estimate = method.rule, method.finish_episode, method.estimate
-    n_actions, n_outcomes, plain, noisy, continuing, driver, stop = variant
+    n_actions, n_outcomes, plain, noisy, continuing, live, driver, stop = variant
     steered, fed = driver == BY_HAND, driver == FED
-    looks_ahead, local = method.looks_ahead, method.local
+    looks_ahead, local, perceive = method.looks_ahead, method.local, method.perceive
     # Measured: guessing pays only if the world is deterministic and the rule is short.
     predictable = n_outcomes == 1 and method.family != "traces"
 
@@ -102,6 +105,16 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
                 s2, r, terminated = outcome["next"], outcome["reward"], outcome["ends"] != 0
                 if noisy:
                     r += outcome["noise"] * normal(word(bits, 0))
+                if live:
+                    answer = call_back(world.ask, a, 0)
+                    if answer & FAILED:  # Nothing is learnt, and the episode is given up.
+                        s2, r, terminated, a2 = s, 0.0, False, NO_ACTION
+                        step, deadline, done, status = step + 1, step + 1, True, BROKEN
+                        break
+                    s2, r = answer >> FLAG_BITS, world.report[0]
+                    terminated = answer & TERMINATED != 0
+                    deadline = step + 1 if answer & TRUNCATED else deadline
+                    perceive(agent, s2, world.report)
                 if fed:
                     s2, r = index(given["next_state"]), given["reward"]
                     terminated = given["terminated"] != 0
@@ -143,7 +156,7 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
                     if caught:
                         status = CAUGHT
                         break
-                if terminated or step >= horizon or (fed and done):
+                if terminated or step >= horizon or ((fed or live) and done):
                     break
             if step > stretch.log_from:
                 row = log[(step - 1) % len(log)]
@@ -158,13 +171,15 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
                 )
                 collected = 0.0
             if done:
-                if finish_episode(agent, p) and status != DIVERGED:
+                if finish_episode(agent, p) and status in (FINISHED, CAUGHT):
                     status = SETTLED
                 if not continuing:
                     record_episode(history, episode, collected, step)
                     collected = 0.0
                 episode, began = episode + 1, step
-                s2, a2 = first_state(world.starts, key, step), NO_ACTION
+                s2, a2 = first_state(world, live, key, step), NO_ACTION
+                if live:
+                    perceive(agent, s2, world.report)
 
         at["step"], at["episode"], at["episode_start"] = step, episode, began
         at["state"], at["action"], at["reward"] = s2, a2, collected
@@ -184,5 +199,6 @@ def loop_for(
     _, n_actions, n_outcomes = world.outcomes.shape
     plain = settings.alpha.kind != VISITS and settings.policy != "softmax"
     noisy, continuing = table.noise is not None, setup.world.continuing
-    variant = _Variant(n_actions, n_outcomes, plain, noisy, continuing, driver, stop)
+    live = setup.world.live is not None and driver != FED
+    variant = _Variant(n_actions, n_outcomes, plain, noisy, continuing, live, driver, stop)
     return _build(method, variant), "_".join([name, *(str(int(n)) for n in variant)])

@@ -3,13 +3,14 @@
 import ast
 import builtins
 import inspect
+import sys
 import textwrap
 from collections.abc import Iterator, Mapping
 from functools import cache
 from types import CodeType
 from typing import Any, NamedTuple
 
-from tdtui.core.kernels import NOTATION, Notation
+from tdtui.core.kernels import NOTATION, OWN_CODE, Notation
 
 _SYMBOLS = {
     "t.s": "S", "t.a": "A", "t.r": "R", "t.s2": "S′", "t.a2": "A′", "discount": "γ",
@@ -44,7 +45,7 @@ class Statement(NamedTuple):
 def statements_of(code: CodeType) -> Mapping[int, Statement]:
     """Return the assignments in a function, by the numbers of the lines that they span."""
     lines, first = inspect.getsourcelines(code)
-    names = vars(builtins) | vars(inspect.getmodule(code))
+    names = vars(builtins) | vars(inspect.getmodule(code) or sys.modules["__main__"])
     found: dict[int, Statement] = {}
     for node in ast.walk(ast.parse(textwrap.dedent("".join(lines)))):
         if isinstance(node, ast.AugAssign):
@@ -53,7 +54,7 @@ def statements_of(code: CodeType) -> Mapping[int, Statement]:
             result, value = node.targets[0], node.value  # type: ignore[assignment]
         else:
             continue
-        if _is_arithmetic(value, names):
+        if code in OWN_CODE or _is_arithmetic(value, names):
             formula = tuple(_formula(value, names))
             statement = Statement(_operand(result, names), formula, type(result) is ast.Subscript)
             for line in range(node.lineno, (node.end_lineno or node.lineno) + 1):
@@ -64,7 +65,13 @@ def statements_of(code: CodeType) -> Mapping[int, Statement]:
 def _is_arithmetic(node: ast.expr, names: Mapping[str, Any]) -> bool:
     """Calls of kernels that have no notation are book-keeping, and may not be made twice."""
     calls = [part for part in ast.walk(node) if isinstance(part, ast.Call)]
-    return all(names.get(ast.unparse(call.func)) in NOTATION for call in calls)
+    return all(_notation_of(call, names) for call in calls)
+
+
+def _notation_of(call: ast.Call, names: Mapping[str, Any]) -> Notation | None:
+    function = names.get(ast.unparse(call.func))
+    binary = function not in (min, max) or len(call.args) == 2
+    return NOTATION.get(function) if callable(function) and binary and not call.keywords else None
 
 
 def _formula(node: ast.expr, names: Mapping[str, Any], binds: int = 0) -> Iterator[Operand | str]:
@@ -83,9 +90,8 @@ def _operand(node: ast.expr, names: Mapping[str, Any]) -> Operand:
     parts, notation = [node], None
     if isinstance(node, ast.Subscript):
         parts += [node.value, *_indices(node)]
-    elif isinstance(node, ast.Call):
+    elif isinstance(node, ast.Call) and (notation := _notation_of(node, names)):
         parts += node.args
-        notation = NOTATION[names[ast.unparse(node.func)]]
     source = "".join(f"({ast.unparse(part)})," for part in parts)
     variables = frozenset(part.id for part in ast.walk(node) if isinstance(part, ast.Name))
     return Operand(_symbol(node, names), compile(source, "<rule>", "eval"), variables, notation)
@@ -102,10 +108,17 @@ def _symbol(node: ast.expr, names: Mapping[str, Any]) -> str:
             return _symbol(table, names)
         case ast.Subscript(table):
             indices = ",".join(_symbol(index, names) for index in _indices(node))
-            return f"{_symbol(table, names)}({indices})"
+            row = ",·" * (_symbol(table, names) == "Q" and len(_indices(node)) == 1)
+            return f"{_symbol(table, names)}({indices}{row})"
+        case ast.Call(_, arguments) if notation := _notation_of(node, names):
+            return notation.template.format(*(_symbol(argument, names) for argument in arguments))
+        case ast.Call(ast.Attribute(whole, name), []):
+            return f"{name} {_symbol(whole, names)}"
         case ast.Call(function, arguments):
-            template = NOTATION[names[ast.unparse(function)]].template
-            return template.format(*(_symbol(argument, names) for argument in arguments))
+            listed = ", ".join(_symbol(argument, names) for argument in arguments)
+            return f"{_symbol(function, names)}({listed})"
+        case ast.Slice(None, None, None):
+            return "·"
         case ast.Name(name) | ast.Attribute(_, name):
             return _SYMBOLS.get(text) or _SYMBOLS.get(name, name.replace("_", " "))
         case ast.Constant(float(number)):

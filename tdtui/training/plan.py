@@ -5,17 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import kernel
+from tdtui.core.kernels import call_back, kernel
 from tdtui.core.policies import POLICY_NAMES, policy_of
 from tdtui.core.rng import low, word
 from tdtui.core.schedules import VISITS, Schedule, step_size, value_after
 from tdtui.core.settings import Settings
 from tdtui.core.types import NO_ACTION, Agent, Params, Policy, Records, joined, with_alpha
-from tdtui.worlds.sampling import draw_start
+from tdtui.worlds.live import FLAG_BITS, RESET
+from tdtui.worlds.sampling import Sampler, draw_start
 
 NEVER = 2**62
-FINISHED, DIVERGED, SETTLED, CAUGHT = range(4)
-"""Why the loop returned. A method settles when nothing is left to learn; a stop catches a run."""
+FINISHED, DIVERGED, SETTLED, CAUGHT, BROKEN = range(5)
+"""Why the loop returned.
+
+A method settles when nothing is left to learn, a stop catches a run, and an environment that raises
+breaks off its episode.
+"""
 OWN, BY_HAND, FED = range(3)
 """Who chooses the actions: the agent, a person, or another agent whose steps are in a log."""
 BEGINNINGS = 2**62
@@ -80,15 +85,18 @@ class Stretch(NamedTuple):
 
 
 @kernel
-def first_state(starts: Records, key: np.uint64, step: int) -> int:
+def first_state(world: Sampler, live: bool, key: np.uint64, step: int) -> int:
     """Return the state of an episode that begins at this step."""
-    return draw_start(starts, low(word(key, BEGINNINGS + step)))
+    draw = low(word(key, BEGINNINGS + step))
+    if live:
+        return call_back(world.ask, RESET, draw) >> FLAG_BITS
+    return draw_start(world.starts, draw)
 
 
 @kernel
-def begin_episode(at: Any, starts: Records) -> None:
-    at["episode_start"], at["reward"] = at["step"], 0.0
-    at["state"], at["action"] = first_state(starts, at["key"], at["step"]), NO_ACTION
+def begin_episode(at: Any, world: Sampler) -> None:
+    at["episode_start"], at["reward"], at["action"] = at["step"], 0.0, NO_ACTION
+    at["state"] = first_state(world, world.ask != 0, at["key"], at["step"])
 
 
 @kernel

@@ -1,12 +1,18 @@
 """The greedy policy, played without learning. It has random numbers of its own."""
 
+from copy import deepcopy
+from typing import Any
+
 import numpy as np
 
 from tdtui.core.numbers import precise
+from tdtui.core.schedules import constant
 from tdtui.core.types import NO_ACTION, Records
 from tdtui.exact.evaluation import GREEDY, can_finish, chances_under
+from tdtui.methods.registry import METHODS
 from tdtui.training.frames import Frame
 from tdtui.training.plan import TAKEN
+from tdtui.training.run import Run
 
 _MOST_STEPS = 2000
 _STEPS_WITH_NO_END = 40
@@ -14,6 +20,8 @@ _STEPS_WITH_NO_END = 40
 
 def play_greedily(frame: Frame, seed: int) -> tuple[Records, str]:
     """Return the steps of one episode, and how it went."""
+    if frame.setup.world.live:
+        return _play_live(frame, seed)
     world, rng = frame.setup.world, np.random.default_rng(seed)
     table, policy = world.table, chances_under(GREEDY, frame.agent.Q)
     hopeful = can_finish(table, policy) | world.continuing
@@ -31,6 +39,21 @@ def play_greedily(frame: Frame, seed: int) -> tuple[Records, str]:
             ending = "finished" if ends else "never finishes: it was going round"
             break
         s = s2
+    return _told(rows, ending)
+
+
+def _play_live(frame: Frame, seed: int) -> tuple[Records, str]:
+    greedy = {"alpha": constant(0.0), "epsilon": constant(0.0), "policy": "epsilon-greedy"}
+    method = frame.setup.method if frame.setup.method.perceives else METHODS["q-learning"]
+    run = Run(frame.setup.with_method(method, greedy), _MOST_STEPS, seed)
+    run.agent = deepcopy(frame.agent if method.perceives else frame.agent._replace(memory=None))
+    run.perceive()
+    run.advance(_MOST_STEPS, 1, _MOST_STEPS)
+    steps = run.logged(_MOST_STEPS)
+    return _told(steps, "finished" if steps[-1]["terminated"] else "was cut off")
+
+
+def _told(rows: Any, ending: str) -> tuple[Records, str]:
     steps = np.array(rows, TAKEN)
     reward = precise(steps["reward"].sum())
     return steps, f"{ending} after {len(steps):,} steps, with a return of {reward}."

@@ -66,6 +66,10 @@ class Race:
             return []
         return [pane for pane, run in enumerate(self.runs) if not run.diverged]
 
+    def is_broken(self, pane: int) -> bool:
+        """Whether its last step was one that the environment failed at."""
+        return self.runs[0 if self.shared else pane].broken
+
     def driver_of(self, pane: int, steering: Steering | None) -> int:
         if self.shared and pane > 0:
             return FED
@@ -135,6 +139,8 @@ def check_sharing(setups: Sequence[Setup]) -> None:
     for pane, setup in enumerate(setups):
         if setup.plans:
             raise BadInput(f"{setup.method.title} takes no steps, so it cannot share any")
+        if pane and setup.method.perceives and setup.world.live and setup.world.live.raw_size:
+            raise BadInput(f"{setup.method.title} needs raw observations, so it can only be pane 1")
         if pane and setup.method.uses_ratios and setups[0].settings.policy != "random":
             raise BadInput(
                 f"{setup.method.title} must know the chance of each action that it is shown: "

@@ -13,6 +13,7 @@ from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Params, Records
 from tdtui.training.history import LAP, Curve, History, Measure, curve_of, new_history
 from tdtui.training.loop import loop_for
 from tdtui.training.plan import (
+    BROKEN,
     DIVERGED,
     FINISHED,
     NEVER,
@@ -29,13 +30,15 @@ from tdtui.training.plan import (
 )
 from tdtui.training.setup import Setup
 from tdtui.training.stops import NO_STOP, NOTHING, Stop
-from tdtui.worlds.sampling import draw_outcome, sampler_for
+from tdtui.worlds.live import FLAG_BITS, TERMINATED, TRUNCATED, Player
+from tdtui.worlds.sampling import Sampler, draw_outcome, sampler_for
 
 TRAIL = 64
 """This many of the latest steps are always in the log."""
 
 # No true value comes near this many times the largest reward, and floats go far beyond it.
 _DIVERGENCE_FACTOR = 1e7
+_LIVE_BOUND = 1e19
 
 
 class Lead(NamedTuple):
@@ -56,6 +59,10 @@ def new_agent(setup: Setup) -> Agent[Any]:
     return Agent(Q, np.zeros(Q.shape, np.int64), memory)
 
 
+def connected(sampler: Sampler, player: Player | None) -> Sampler:
+    return sampler._replace(ask=player.address, report=player.report) if player else sampler
+
+
 class Run:
     def __init__(self, setup: Setup, log_size: int = TRAIL, seed: int | None = None) -> None:
         settings, table = setup.settings, setup.world.table
@@ -67,10 +74,12 @@ class Run:
         self.has_settled = False
         """Whether it has settled at any time since the last edit."""
         bound = _DIVERGENCE_FACTOR * max(table.largest_reward, abs(settings.initial_q), 1.0)
+        bound = _LIVE_BOUND if setup.world.live else bound
         schedules = Timed(settings.alpha, 0, 0), Timed(settings.epsilon, 0, 0)
         self.plan = plan_for(settings, *schedules, bound)
         self._log = np.full(log_size, -1).astype(TAKEN)
         self.sampler = sampler_for(table)
+        self.player = Player(setup.world.live) if setup.world.live else None
         self._position = np.zeros(1, POSITION)
         self._loops: dict[tuple[int, int], Callable[..., int]] = {}
         with np.errstate(over="ignore"):
@@ -96,6 +105,15 @@ class Run:
     @property
     def diverged(self) -> bool:
         return self.status == DIVERGED
+
+    @property
+    def broken(self) -> bool:
+        return self.status == BROKEN
+
+    @property
+    def failed(self) -> bool:
+        """Whether somebody's environment or rule raised an error at the last step."""
+        return self.broken or bool(self.setup.method.fault(self.agent, self.params))
 
     @property
     def settled(self) -> bool:
@@ -136,7 +154,7 @@ class Run:
         if (stop, driver) not in self._loops:
             loop, name = loop_for(self.setup, self.sampler, driver, stop)
             example = self._arguments(Stretch(0, 0, 0), NO_STOP, self._log)
-            self._loops[stop, driver] = compile_loop(loop, name, example)
+            self._loops[stop, driver] = compile_loop(loop, name, example, not self.setup.method.own)
         return self._loops[stop, driver]
 
     def advance(
@@ -174,19 +192,17 @@ class Run:
         """Return the log row that the next step would have with this action, without taking it."""
         s, limit = int(self.at["state"]), self.at["episode_start"] + self.plan.max_steps
         outcome = draw_outcome(self.sampler.outcomes, s, action, low(self.luck))
-        ends, cut = outcome["ends"], self.step + 1 >= limit
-        row = (
-            self.episode,
-            self.step,
-            s,
-            action,
-            outcome["reward"],
+        s2, r, ends, cut = (
             outcome["next"],
-            NO_ACTION,
-            ends,
-            cut,
-            0,
+            outcome["reward"],
+            outcome["ends"],
+            self.step + 1 >= limit,
         )
+        if self.player:
+            answer = (ahead := self.player.copy()).ask(action, 0)
+            s2, r, ends = answer >> FLAG_BITS, ahead.report[0], answer & TERMINATED
+            cut = cut or bool(answer & TRUNCATED)
+        row = self.episode, self.step, s, action, r, s2, NO_ACTION, ends, cut, 0
         foreseen: np.void = np.array([row], TAKEN)[0]
         return foreseen
 
@@ -203,8 +219,8 @@ class Run:
             self.sampler = sampler_for(setup.world.table)
         if setup.method is not old.method:
             self._swap_memory(old)
-        elif setup.world is not old.world and setup.plans:
-            memory = self.agent.memory._replace(world=setup.world.table.dynamics)
+        elif setup.world is not old.world:
+            memory = setup.method.in_world(self.agent.memory, setup.world)
             self.agent = self.agent._replace(memory=memory)
         if setup.plans != old.plans:
             # Sweeps and episodes have nothing in common, so the curve and its count start again.
@@ -228,6 +244,7 @@ class Run:
         """Return a run that goes on from here exactly as this one would."""
         twin = copy(self)
         twin.agent, twin._position, twin.history, twin._log = deepcopy(self.arrays)
+        twin.player = self.player and self.player.copy()
         return twin
 
     def equals(self, other: "Run") -> bool:
@@ -255,13 +272,27 @@ class Run:
 
     def _arguments(self, stretch: Stretch, stop: Stop, log: Records) -> tuple[Any, ...]:
         agent, position, history, _ = self.arrays
-        return agent, self.sampler, position, self.plan, history, log, stretch, stop.watch
+        return (
+            agent,
+            connected(self.sampler, self.player),
+            position,
+            self.plan,
+            history,
+            log,
+            stretch,
+            stop.watch,
+        )
 
     def _begin_episode(self) -> None:
         with np.errstate(over="ignore"):
-            begin_episode(self.at, self.sampler.starts)
+            begin_episode(self.at, connected(self.sampler, self.player))
+        self.perceive()
         if self.setup.plans:
             self.at["state"] = self.sampler.states[0]
+
+    def perceive(self) -> None:
+        if self.player:
+            self.setup.method.perceive(self.agent, int(self.at["state"]), self.player.report)
 
     def _swap_memory(self, old: Setup) -> None:
         setup, method = self.setup, self.setup.method
@@ -269,6 +300,7 @@ class Run:
         if setup.predicts and old.predicts:
             memory = memory._replace(V=self.agent.memory.V, visits=self.agent.memory.visits)
         self.agent = self.agent._replace(memory=memory)
+        self.perceive()
         if not method.looks_ahead:
             self.at["action"] = NO_ACTION
         if setup.plans and old.plans:

@@ -26,7 +26,12 @@ class Script:
         self._eventful: list[int] = []
 
     def add_edit(self, step: int, edit: Edit) -> None:
-        self.edits.setdefault(step, []).append(edit)
+        listed = self.edits.setdefault(step, [])
+        # Of several edits of the map at one step only the last is needed, and each holds a world.
+        for old in [old for old in listed if old.pane == edit.pane][-1:]:
+            if (old.setup.method, old.setup.settings) == (edit.setup.method, edit.setup.settings):
+                listed.remove(old)
+        listed.append(edit)
         self._note(step)
 
     def add_steering(self, step: int, steering: Steering) -> None:

@@ -39,7 +39,11 @@ _OF_EXPERIENCE = (stops.REWARD, stops.FALL, stops.EXPLORING)
 def check_possible(setup: Setup, kind: int) -> None:
     """Raise BadInput if a run could never meet this condition."""
     table = setup.world.table
-    paid = table.noise is not None or (table.reward[table.encountered] > 0).any()
+    if kind in (stops.FALL, stops.OPTIMAL):
+        setup.world.need_a_model("that")
+    paid = (
+        setup.world.live or table.noise is not None or (table.reward[table.encountered] > 0).any()
+    )
     falls = table.falls is not None and table.falls[table.encountered].any()
     of_policy = kind in (stops.NEW_POLICY, stops.OPTIMAL)
     if setup.plans and kind in _OF_EXPERIENCE:
@@ -114,7 +118,8 @@ def finish_episode(timeline: Timeline, timer: Callable[[], Callable[[], bool]]) 
 
 def go_to_step(timeline: Timeline, step: int) -> Search:
     yield from timeline.travel(max(0, step))
-    return ""
+    first = timeline.checkpoints.first_step
+    return f"This run goes back to step {first:,} and no further." * (max(0, step) < first)
 
 
 def go_to_opening(timeline: Timeline, step: int) -> Search:
@@ -204,8 +209,8 @@ def _is_optimal(timeline: Timeline, pane: int) -> bool:
 
     run = timeline.race.runs[pane]
     verdict = Verdict(run.setup, run.agent, run.params)
-    watch, (outcomes, starts, _) = arm(timeline, stops.OPTIMAL, 0, 0, pane).watch, run.sampler
-    if not stops.meets_only_best(watch, outcomes, starts):
+    watch = arm(timeline, stops.OPTIMAL, 0, 0, pane).watch
+    if not stops.meets_only_best(watch, run.sampler.outcomes, run.sampler.starts):
         return False
     value, best = verdict.greedy_value, verdict.best_value
     return value is not None and best is not None and value >= best - 1e-6 * abs(best)

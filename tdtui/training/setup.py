@@ -38,7 +38,8 @@ class Setup:
         for_the_pair = (
             world.defaults_by_method.get(key, {}) for key in (method.family, method.name)
         )
-        for layer in (world.defaults, method.defaults, *for_the_pair, self.chosen):
+        on_raw_inputs = method.raw_defaults if world.live and world.live.raw_size else {}
+        for layer in (world.defaults, method.defaults, on_raw_inputs, *for_the_pair, self.chosen):
             settings = settings.with_values(layer)
         return settings
 
@@ -74,7 +75,7 @@ class Setup:
         """What the curve shows. Where every episode must pay the same, its length tells more."""
         if self.plans or self.world.continuing:
             return Measure.START_VALUE if self.plans else Measure.REWARD_RATE
-        fixed = not self.settings.max_steps and self.world.table.pays_the_same
+        fixed = not (self.settings.max_steps or self.world.live) and self.world.table.pays_the_same
         return Measure.LENGTH if fixed else Measure.RETURN
 
     @property
@@ -134,6 +135,8 @@ def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
         if name not in names:
             raise BadInput(f"{world.name}: {unknown('method', name, names)}")
     setup = Setup(with_slip(world, chosen.get("slip", world.slip)), method, chosen)
+    if setup.plans:
+        world.need_a_model(method.title)
     reason = method.refusal(setup.world, setup.settings)
     if world.continuing and "gamma" in setup.in_use and setup.settings.gamma == 1:
         reason = f"{world.name} never ends, so gamma must be below 1; or use differential-sarsa"

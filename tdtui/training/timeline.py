@@ -20,6 +20,7 @@ from tdtui.training.run import TRAIL, Run
 from tdtui.training.script import Edit, Script
 from tdtui.training.setup import Setup
 from tdtui.training.watching import Watcher
+from tdtui.worlds.live import WINDOW
 
 _CHUNK_SECONDS = 0.013
 _WATCHED = 2
@@ -43,7 +44,7 @@ class Timeline:
         self._updates: list[Update | None] = [None] * len(origin.runs)
         self._samples: dict[int, list[Sample]] = {}
         self._furthest = 0
-        self._chunker = Chunker(_CHUNK_SECONDS)
+        self._renew_chunker()
         self._arrive()
 
     @classmethod
@@ -90,7 +91,7 @@ class Timeline:
         run = self.race.runs[pane]
         run.change(setup)
         self.script.add_edit(run.step, Edit(pane, setup, int(run.at["curve_start"]), run.points))
-        self._chunker = Chunker(_CHUNK_SECONDS)
+        self._renew_chunker()
 
     def steer(self, action: int, next_action: int, pane: int = 0) -> None:
         """Take one step with this A and, for a method that looks ahead, this A′."""
@@ -101,8 +102,20 @@ class Timeline:
     def keep_panes(self, panes: Sequence[int]) -> None:
         """Keep these panes, each with its past. One that is named twice is forked."""
 
+        players = [self.race.runs[pane].player for pane in panes]
+        # A fork gets an environment of its own, or the two would keep taking it from each other.
+        journals = [
+            player.journal.twin() if player in players[:place] else player.journal
+            for place, player in enumerate(players)
+            if player
+        ]
+
         def kept(race: Race) -> Race:
-            return Race([race.runs[pane].copy() for pane in panes], race.shared and len(panes) > 1)
+            runs = [race.runs[pane].copy() for pane in panes]
+            for run, journal in zip(runs, journals, strict=False):
+                if run.player:
+                    run.player.journal = journal
+            return Race(runs, race.shared and len(panes) > 1)
 
         self.race, self.checkpoints = kept(self.race), Checkpoints(map(kept, self.checkpoints))
         self.script = self.script.for_panes(panes)
@@ -170,7 +183,7 @@ class Timeline:
         """Take up the latest checkpoint at or before this step."""
         self.race = self.checkpoints.before(step)
         self._updates = [None] * len(self.race.runs)
-        self._chunker = Chunker(_CHUNK_SECONDS)
+        self._renew_chunker()
         self._arrive()
 
     def stride(self, until_step: int, goal: Goal = NO_GOAL) -> None:
@@ -210,10 +223,19 @@ class Timeline:
         race, now = self.race, self.race.step
         steering = self.script.steering.get(now)
         until_step = min(until_step, self._next_sample(now), self.script.next_event(now))
+        if self.run.player:
+            self.checkpoints.drop_before(self._furthest - WINDOW)
+            # Replaying the journal may be a million times quicker than what comes after it.
+            until_step = min(until_step, self._furthest) if now < self._furthest else until_step
         race.prepare(goal, steering)
         advance = partial(race.advance, goal=goal, steering=steering)
         self.checkpoints.note_learning(race, self._chunker.take(until_step - now, advance))
+        if self.run.player and race.step == self._furthest:
+            self._renew_chunker()
         self._furthest = max(self._furthest, race.step)
+
+    def _renew_chunker(self) -> None:
+        self._chunker = Chunker(_CHUNK_SECONDS)
 
     def _arrive(self) -> None:
         now = self.race.step
@@ -221,7 +243,7 @@ class Timeline:
             self._samples[now] = list(map(_sample_of, self.race.runs))
         for edit in self.script.edits.get(now, ()):
             self.race.runs[edit.pane].change(edit.setup)
-            self._chunker = Chunker(_CHUNK_SECONDS)
+            self._renew_chunker()
 
     def _next_sample(self, step: int) -> int:
         """Values are sampled four times as the steps double, or once as they go fourfold."""
@@ -239,7 +261,7 @@ class Timeline:
         }
         self._move(race.step + 1, goal)
         self._updates = [
-            watchers[pane].update(run) if pane in watchers else None
+            watchers[pane].update(run) if pane in watchers and not race.is_broken(pane) else None
             for pane, run in enumerate(race.runs)
         ]
         self._arrive()

@@ -2,6 +2,8 @@
 
 from copy import deepcopy
 
+import numpy as np
+
 from tdtui.core.policies import choose
 from tdtui.core.rng import high
 from tdtui.core.types import NO_ACTION, Step
@@ -25,6 +27,8 @@ class Watcher:
         own, led = self._driver == OWN, self._driver == FED
         policy = p.b if own else None
         choice, next_choice = self._choice or Choice(a, before.Q[s].copy(), policy, led), None
+        if run.player and len(run.player.last_seen):  # The loop does this before the rule runs.
+            run.setup.method.perceive(before, s2, np.append(r, run.player.last_seen))
         if a2 != NO_ACTION:
             next_choice = Choice(a2, before.Q[s2].copy(), policy, led)
         elif not terminated:

@@ -26,7 +26,7 @@ _MOST_ENTRIES = 200
 def working(update: Update, layout: Layout) -> list[Text]:
     sections = {
         "The step": _the_step(update, layout),
-        f"The update, by {update.method.title}": _the_update(update, layout),
+        f"The update, by {update.method.title}": the_update(update, layout),
         "Who shares in it": _the_shares(update, layout),
         "What changed": _the_changes(update, layout),
         "The target that each would use on this step": _the_rivals(update, layout),
@@ -78,7 +78,7 @@ def _why(name: str, choice: Choice, layout: Layout) -> Iterator[Text]:
     yield from _listed("     among", parts, layout)
 
 
-def _the_update(update: Update, layout: Layout) -> Iterator[Text]:
+def the_update(update: Update, layout: Layout) -> Iterator[Text]:
     explanation, method = update.explanation, update.method
     lines = [line for line in explanation.lines if _is_worth_reading(line)]
     of_states = method.task in (Task.PREDICTION, Task.PLANNING)
@@ -95,7 +95,7 @@ def _the_update(update: Update, layout: Layout) -> Iterator[Text]:
         yield from _worked(line, layout)
     if explanation.after is None or len(lines) > _MOST_LINES:
         yield [Words("The rest goes on likewise.", "aside")]
-    if not any(line.result.symbol == "δ" for line in lines):
+    if not any(line.result.symbol == "δ" or line.result.entry for line in lines):
         yield [Words("No value is updated at this step.")]
     elif "batch" in method.settings:
         errors = [line.result.value for line in lines if line.result.symbol == "δ"]

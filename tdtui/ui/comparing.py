@@ -17,10 +17,12 @@ from tdtui.ui.debugging import Debugging
 from tdtui.ui.dialogs import Entry, Picker, Prompt
 from tdtui.ui.results import ResultsPage
 
-METHOD_ENTRIES = [Entry(name, method.summary, name) for name, method in METHODS.items()]
-
 _ONE_PANE = "That takes two panes: press c to add one, or f to fork this one."
 _FULL = f"There is room for {MOST_PANES} panes: C closes one."
+
+
+def method_entries() -> list[Entry]:
+    return [Entry(name, method.summary, name) for name, method in METHODS.items()]
 
 
 class Comparing(Debugging):
@@ -45,13 +47,15 @@ class Comparing(Debugging):
             setup = set_up(trainer.setup.world, method, self._common_choices() | own)
             self.check(trainer.setups, {len(trainer.setups): setup})
             trainer.recast(range(len(trainer.setups)), trainer.shared, setup)
-            self._answer(setup.warning or "", trouble=True)
+            first = trainer.timeline.checkpoints.first_step
+            late = f"This run goes back only to step {first:,}, so the new pane begins there."
+            self._answer(setup.warning or late * bool(first), trouble=True)
 
         if len(self.trainer.setups) == MOST_PANES:
             self.say(_FULL)
             return
         hint = "Pick with ↓ ↑, or type NAME:SETTING=VALUE. It catches up from the same seed."
-        await self.app.push_screen(Picker("Compare with", hint, accept, METHOD_ENTRIES))
+        await self.app.push_screen(Picker("Compare with", hint, accept, method_entries()))
 
     def action_fork(self) -> None:
         trainer, count = self.trainer, len(self.trainer.setups)
@@ -148,7 +152,7 @@ class Comparing(Debugging):
         self.recall(study)
         self.notes, self.seeds.design, self.steering = study.notes, study.design, False
         self.trainer.open(study)
-        self.say("")
+        self.say(study.missing, trouble=True)
         self.notes_on_top = file is None
 
     def check(self, setups: Sequence[Setup], changes: Mapping[int, Setup]) -> None:

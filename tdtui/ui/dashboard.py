@@ -9,8 +9,8 @@ from tdtui.core.errors import BadInput, unknown
 from tdtui.core.settings import SETTINGS, Values
 from tdtui.experiments.study import new_study
 from tdtui.methods.registry import parse_method
-from tdtui.training.setup import Setup
-from tdtui.ui.comparing import METHOD_ENTRIES
+from tdtui.training.setup import Setup, set_up
+from tdtui.ui.comparing import method_entries
 from tdtui.ui.dialogs import Entry, Picker, Prompt
 from tdtui.ui.keys import KEYS, bindings
 from tdtui.ui.saving import Saving
@@ -45,6 +45,9 @@ class Dashboard(Saving):
         self.say("")
 
     def action_restart(self) -> None:
+        if self.trainer.missing:
+            self.say(self.trainer.missing, trouble=True)
+            return
         study = new_study(self.trainer.setups, shared=self.trainer.shared)
         study.timeline.focus = self.trainer.focus
         self.keeper.move_on()
@@ -95,11 +98,13 @@ class Dashboard(Saving):
         hint = "Pick with ↓ ↑, or type. What has been learnt is kept."
         title = f"Method of pane {self.trainer.focus + 1}" if self.racing else "Method"
         current = self.trainer.setup.method.name
-        await self.app.push_screen(Picker(title, hint, self._swap_method, METHOD_ENTRIES, current))
+        await self.app.push_screen(
+            Picker(title, hint, self._swap_method, method_entries(), current)
+        )
 
     async def action_pick_world(self) -> None:
         entries = [Entry(name, summary, name) for name, summary in built_in_worlds().items()]
-        hint = "Pick with ↓ ↑, or type a map's path or a Gymnasium id. Starts a new run."
+        hint = "Pick with ↓ ↑, or type a map's path, random:SIZE or a Gymnasium id."
         current = self.trainer.setup.world.name
         await self.app.push_screen(Picker("World", hint, self._swap_world, entries, current))
 
@@ -153,9 +158,10 @@ class Dashboard(Saving):
         self.say(f"{new.describe_swap(old)} {new.warning or ''}".strip(), bool(new.warning))
 
     async def _swap_world(self, name: str) -> None:
-        world, olds = await asyncio.to_thread(load_world, name), self.trainer.setups
+        olds, seed = self.trainer.setups, self.trainer.setup.settings.seed
+        world = await asyncio.to_thread(load_world, name, seed=seed)
         news = [old.with_world(world) for old in olds]
-        self.open(new_study(news))
+        self.open(new_study([set_up(world, None, {})] if self.trainer.missing else news))
         told = [new.warning for new in news] + [
             f"{old.method.title} cannot run here, so {new.method.title} does."
             for old, new in zip(olds, news, strict=True)

@@ -137,6 +137,9 @@ class Debugging(Display):
         self.paint()
 
     def action_play(self) -> None:
+        if self.trainer.missing:
+            self.say(self.trainer.missing, trouble=True)
+            return
         self.trainer.pause()
         self._plays += 1
         self.say("")

@@ -73,7 +73,7 @@ class Display(Screen[None]):
         self.playback: list[Frame] = []
         """Shown in place of the runs while the greedy policy plays."""
         warnings = (setup.warning for setup in self.trainer.setups)
-        self.message, self._trouble = next(filter(None, warnings), ""), True
+        self.message, self._trouble = next(filter(None, warnings), study.missing), True
         self._message_timer: Timer | None = None
         self._start = start
         self.picture = self._panels = Canvas(0, 0)
@@ -158,7 +158,9 @@ class Display(Screen[None]):
         began, (width, height) = time.thread_time(), self.app.size
         answer, self._paint_due, self._answering = self._answering, False, False
         page = self.app.screen if isinstance(self.app.screen, ResultsPage) else None
-        self.seeds.consider(self.trainer.setups if self.racing or page else ())
+        self.seeds.consider(
+            self.trainer.setups if (self.racing or page) and not self.trainer.missing else ()
+        )
         if page:
             page.show()
         if self.cursor is not None and self.cursor >= self.frame.setup.world.table.n_states:
@@ -301,6 +303,8 @@ class Display(Screen[None]):
 
     @property
     def _hint(self) -> str | None:
+        if self.trainer.missing:
+            return self.trainer.missing
         if self.trainer.shared:
             return "Yoked: all learn from pane 1's steps."
         hint = self.judge.hint_for(self.focused_pane, self.frame)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Finding(NamedTuple):
-    verdict: "Verdict"
+    verdict: "Verdict | None"
     step: int
     hint: str | None
 
@@ -56,7 +56,9 @@ class Judge:
             self._frames = frames
             self._idle.clear()
             self._waiting.set()
-        if urgent or not all(starmap(self.verdict_for, enumerate(frames))):
+        if urgent or not (
+            frames[0].setup.world.live or all(starmap(self.verdict_for, enumerate(frames)))
+        ):
             self._urgent.set()
 
     async def settled(self) -> None:
@@ -98,6 +100,8 @@ def _serve(cases: "SimpleQueue[Case | None]") -> None:
 
 
 def _finding(frame: Frame) -> Finding:
+    if frame.setup.world.live:
+        return Finding(None, frame.step, None)
     from tdtui.training.verdict import Verdict  # SciPy takes 0.2 s to import.
 
     verdict = Verdict(frame.setup, frame.agent, frame.params).in_full()

@@ -17,7 +17,7 @@ from tdtui.training.timeline import Timeline
 from tdtui.ui.trainer import Trainer
 
 _LEAST_REST, _REST_PER_WORK = 3.0, 50
-_SECONDS_TO_SAVE = 30
+_SECONDS_TO_SAVE = 15
 
 
 class Keeper:

@@ -49,6 +49,13 @@ GROUPS = {
         Key("]", "right_square_bracket", "nudge(1)", "raise", "Raise the selected setting", (6, 8)),
         Key("enter", "enter", "type_setting", "type", "Type a value or a schedule for it", (7, 8)),
     ),
+    "Editing the selected cell": (
+        Key("#", "number_sign", "put('#')", "wall", "Put down a wall, or take it away"),
+        Key("H", "H", "put('H')", "hole", "Put down a hole, or take it away"),
+        Key("G", "G", "put('G')", "goal", "Put down a goal, or take it away"),
+        Key("@", "at", "put('S')", "start", "Move the start here"),
+        Key("$", "dollar_sign", "set_reward", "reward", "Set what arriving here pays"),
+    ),
     "Comparing": (
         Key("c", "c", "compare", "compare", "Add a pane with another method", (1, 3)),
         Key("f", "f", "fork", "fork", "Copy this pane as it stands, to try a change", (5, 3)),
@@ -62,7 +69,7 @@ GROUPS = {
     ),
     "The rest": (
         Key("S", "S", "save", "save", "Save to a file, to hand out or open later", (6, 8)),
-        Key("X", "X", "export", "export", "Export Q, the policy, the curves or the screen"),
+        Key("X", "X", "export", "export", "Export Q, the policy, curves, the map or the screen"),
         Key("o", "o", "open", "open", "Open an earlier run, or a saved file", (7, 8)),
         Key(":", "colon,ctrl+p", "palette", "commands", "Search all commands and settings", (7, 8)),
         Key("?", "question_mark", "help", "help", "Show the keys, and what is on screen", (0, 0)),

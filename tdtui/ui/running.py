@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from tdtui.core.errors import BadInput
 from tdtui.ui.start import Start
 
 if TYPE_CHECKING:
@@ -20,8 +21,18 @@ _ENDINGS = signal.SIGHUP, signal.SIGTERM, signal.SIGINT
 _SECONDS_TO_RESTORE = 4
 
 
+def has_terminal() -> bool:
+    # Textual reads standard input and draws on standard error.
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
 def run_app(start: Start) -> int:
     """Show the trainer until the user quits, and return the exit status."""
+    if not has_terminal():
+        raise BadInput(
+            "the live trainer needs a terminal (over SSH, use ssh -t). "
+            "To train without one, use 'tdtui train'."
+        )
     # Textual makes each repaint wait for its next tick, 60 a second. Frames here pace themselves.
     os.environ.setdefault("TEXTUAL_FPS", "500")
     from tdtui.ui.app import TrainerApp

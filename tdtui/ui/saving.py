@@ -12,9 +12,10 @@ from tdtui.core.files import Taken, existing_file, replacing, target_for, write_
 from tdtui.storage import tables
 from tdtui.storage.shelf import kept_runs
 from tdtui.storage.studies import SUFFIX, open_study
-from tdtui.ui.comparing import Comparing
 from tdtui.ui.dialogs import Entry, Picker, Prompt
+from tdtui.ui.editing import Editing
 from tdtui.ui.terminal.photograph import as_svg
+from tdtui.worlds.editing import as_toml
 
 
 class _Export(NamedTuple):
@@ -23,7 +24,7 @@ class _Export(NamedTuple):
     write: Callable[[Path], None]
 
 
-class Saving(Comparing):
+class Saving(Editing):
     async def action_save(self) -> None:
         async def write(path: Path) -> None:
             snapshot = await asyncio.wrap_future(self.keeper.snapshot())
@@ -73,9 +74,12 @@ class Saving(Comparing):
     def _exports(self) -> dict[str, _Export]:
         frames, report, picture = self.trainer.frames, self.seeds.report, self.picture
 
-        def write_svg(path: Path) -> None:
-            with replacing(path) as file:
-                file.write(as_svg(picture).encode())
+        def text(summary: str, suffix: str, make: Callable[[], str]) -> _Export:
+            def write(path: Path) -> None:
+                with replacing(path) as file:
+                    file.write(make().encode())
+
+            return _Export(summary, suffix, write)
 
         def table(summary: str, rows: Callable[..., tables.Rows]) -> _Export:
             return _Export(summary, ".csv", lambda path: write_rows(path, rows(frames)))
@@ -84,13 +88,15 @@ class Saving(Comparing):
             "q": table("Every value and its visits, as CSV", tables.value_rows),
             "policy": table("The greedy policy, as CSV", tables.policy_rows),
             "curves": table("Each pane's own curve, as CSV", tables.curve_rows),
-            "screen": _Export("A picture of the screen, as SVG", ".svg", write_svg),
+            "screen": text("A picture of the screen, as SVG", ".svg", lambda: as_svg(picture)),
         }
+        if (world := self.trainer.setup.world).grid:
+            exports["map"] = text("The map as it is now, as TOML", ".toml", lambda: as_toml(world))
         if report:
             from tdtui.experiments.exports import write_csv
 
-            write = partial(write_csv, report.results)
-            exports["seeds"] = _Export("The many seeds' curves and bands, as CSV", ".csv", write)
+            bands = partial(write_csv, report.results)
+            exports["seeds"] = _Export("The many seeds' curves and bands, as CSV", ".csv", bands)
         return exports
 
     def _ask_for_name(

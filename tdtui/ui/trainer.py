@@ -158,7 +158,7 @@ class Trainer:
         def begin() -> None:
             self.timeline = study.timeline
 
-        race = study.timeline.race
+        race, self.missing = study.timeline.race, ""
         self.setups, self.shared = [run.setup for run in race.runs], race.shared
         self.focus = study.timeline.focus
         self.pace.start_over(self.setup.world.table.offered.size)
@@ -222,7 +222,7 @@ class Trainer:
         # numba makes a great many objects that last, and collecting among them stalls the keys.
         gc.disable()
         try:
-            await self._carry_out(self.timeline.race.prepare)
+            await self._carry_out(int if self.missing else self.timeline.race.prepare)
         finally:
             gc.freeze()
             gc.enable()
@@ -302,7 +302,7 @@ class Trainer:
     def _halt_for(self, pane: int) -> None:
         runs, self.paused = self.timeline.race.runs, True
         where = f"Pane {pane + 1}: " * (len(runs) > 1)
-        self._on_news(where + why_it_stopped(runs[pane]), runs[pane].diverged)
+        self._on_news(where + why_it_stopped(runs[pane]), not runs[pane].settled)
 
     def _frames_now(self) -> list[Frame]:
         timeline = self.timeline
@@ -318,7 +318,10 @@ class Trainer:
         self.focus = min(self.focus, len(self.setups) - 1)
 
     def _go_to_opening(self, study: Study) -> None:
-        if study.opening_step:
+        self.missing = study.missing
+        """Why these runs can only be looked at, if so."""
+        self.paused |= bool(self.missing)
+        if study.opening_step and not self.missing:
             self.search(
                 lambda timeline: searches.go_to_opening(timeline, study.opening_step), False
             )
@@ -335,6 +338,11 @@ class Trainer:
 
     def _order(self, order: Callable[[], None], keep_held: bool = False) -> None:
         focus = self.focus
+        if self.missing:
+            self.paused, self.setups = True, [frame.setup for frame in self.frames]
+            self.focus, self.shared = min(focus, len(self.setups) - 1), self.timeline.race.shared
+            self._on_change()
+            return
 
         def afresh() -> None:
             self._call_off_search()

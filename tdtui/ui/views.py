@@ -68,7 +68,8 @@ def heat_of(view: str, frame: Frame, verdict: "Verdict | None") -> Heat:
             "V(s)" if "V" in tables else "V(s) = max Q", values, row_any(known), best, table="V"
         )
     if verdict is None:
-        return Heat(view, learnt, np.zeros_like(known), best, "being solved")
+        why = "not available: no model" if setup.world.live else "being solved"
+        return Heat(view, learnt, np.zeros_like(known), best, why)
     return _against_the_truth(view, frame, verdict, acts, best)
 
 

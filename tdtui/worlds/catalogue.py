@@ -1,5 +1,6 @@
 """Finding a world by its built-in name, its file's path or its Gymnasium id."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,8 @@ from tdtui.core.errors import BadInput, printable, quote, unknown
 from tdtui.core.files import existing_file
 
 if TYPE_CHECKING:
+    from gymnasium import Env
+
     from tdtui.worlds.world import World
 
 DEFAULT_WORLD = "frozenlake"
@@ -25,6 +28,7 @@ class _FromGymnasium(NamedTuple):
 
 
 _QUEUE = "access-control"
+_RANDOM = re.compile(r"random(?::(.*))?", re.I)
 _DRY = {"is_slippery": False}
 _FROM_GYMNASIUM = {
     "frozenlake": _FromGymnasium("The slippery 4×4 lake", "FrozenLake-v1"),
@@ -47,30 +51,66 @@ def built_in_worlds() -> dict[str, str]:
     return worlds
 
 
-def load_world(name: str, env_args: Mapping[str, Any] | None = None) -> "World":
-    """Return the world that a user names. `env_args` are for Gymnasium's `make`."""
+def load_world(
+    name: "str | os.PathLike[str] | Env[Any, Any]",
+    env_args: Mapping[str, Any] | None = None,
+    bins: str | None = None,
+    ranges: str | None = None,
+    seed: int = 0,
+) -> "World":
+    """Return the world that a user names. `seed` is for `random:SIZE`."""
     env_args = env_args or {}
+    if not isinstance(name, str | os.PathLike):
+        return _load_object(name, env_args, bins, ranges)
+    name = os.fspath(name)
     if entry := _FROM_GYMNASIUM.get(name.lower()):
-        return _load_gymnasium(name.lower(), entry.env_id, {**entry.env_args, **env_args})
-    path = _built_in_maps().get(name.lower()) or existing_file(name)
-    if path is None and name.lower() != _QUEUE:
-        return _load_gymnasium(printable(name), _gymnasium_id(name), env_args)
-    if env_args:
-        raise BadInput(f"--env-arg is for Gymnasium worlds, and {quote(name)} is a map")
-    from tdtui.worlds.map_files import read_map
+        return _load_gymnasium(
+            name.lower(), entry.env_id, {**entry.env_args, **env_args}, bins, ranges
+        )
+    path, lake = _built_in_maps().get(name.lower()) or existing_file(name), _RANDOM.fullmatch(name)
+    if not (path or lake or name.lower() == _QUEUE):
+        return _load_gymnasium(printable(name), _gymnasium_id(name), env_args, bins, ranges)
+    if env_args or bins or ranges:
+        option = "--env-arg is" if env_args else "--bins and --ranges are"
+        raise BadInput(f"{option} for Gymnasium worlds, and {quote(name)} is a map")
+    from tdtui.worlds.map_files import random_lake, read_map
     from tdtui.worlds.queue import access_control
 
-    return read_map(path) if path else access_control(_QUEUE)
+    return (
+        read_map(path)
+        if path
+        else random_lake(lake[1] or "", seed)
+        if lake
+        else access_control(_QUEUE)
+    )
 
 
 def _built_in_maps() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_MAPS.glob("*.t*"), key=lambda path: path.stem)}
 
 
-def _load_gymnasium(name: str, env_id: str, env_args: Mapping[str, Any]) -> "World":
-    from tdtui.worlds.gym_tables import gym_world
+def _load_gymnasium(
+    name: str, env_id: str, env_args: Mapping[str, Any], bins: str | None, ranges: str | None
+) -> "World":
+    from tdtui.worlds.gym_worlds import gym_world
+    from tdtui.worlds.observations import Binning
 
-    return gym_world(name, env_id, env_args)
+    return gym_world(name, env_id, env_args, Binning(bins, ranges))
+
+
+def _load_object(
+    env: object, env_args: Mapping[str, Any], bins: str | None, ranges: str | None
+) -> "World":
+    from gymnasium import Env
+
+    from tdtui.worlds.gym_worlds import world_of_object
+    from tdtui.worlds.observations import Binning
+
+    if not isinstance(env, Env):
+        raise BadInput(f"a world is a name, a path or a gymnasium.Env, not a {type(env).__name__}")
+    if env_args:
+        raise BadInput("env_args are for an id; this environment is already made")
+    return world_of_object(env, Binning(bins, ranges))
 
 
 def _gymnasium_id(name: str) -> str:
@@ -86,5 +126,7 @@ def _gymnasium_id(name: str) -> str:
         raise BadInput(f"unknown world {quote(name)}; Gymnasium has '{relatives[-1]}'")
     if re.search(r"[/\\]|\.\w+$", name):
         raise BadInput(f"there is no map file {quote(name)}")
-    tabular = [name for name, spec in gymnasium.registry.items() if "toy_text" in str(spec)]
+    tabular = [
+        n for n, spec in gymnasium.registry.items() if re.search("toy_text|classic", str(spec))
+    ]
     raise unknown("world", name, [*built_in_worlds(), *(tabular if "-v" in name else [])])

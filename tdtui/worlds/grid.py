@@ -57,6 +57,10 @@ def tiles_of(spec: GridFile) -> dict[str, Tile]:
 def rebuilt(world: World, spec: GridFile, letters: Letters, slip: float) -> World:
     """Return the world with other tiles or another slip. States and actions keep their numbers."""
     new = grid_world(world.name, spec, letters, slip, world.layout.actions)
+    alike = spec.tiles == (world.grid or spec).tiles and np.array_equal(
+        np.unique(letters), np.unique(world.layout.letters)
+    )
+    world = world if alike else replace(world, rewards=new.rewards)
     return replace(world, table=new.table, layout=new.layout, slip=slip, grid=spec, from_tiles=True)
 
 

@@ -1,73 +1,94 @@
-"""Worlds read from the transition tables of real Gymnasium environments."""
+"""Reading a Gymnasium environment's table of transitions, if that tells the whole story."""
 
-import warnings
-from collections.abc import Mapping
-from dataclasses import replace
+import time
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
-from tdtui.core.errors import BadInput, printable
+from tdtui.core.errors import BadInput
 from tdtui.core.types import Floats
 from tdtui.worlds.table import Table, table_from_lists
-from tdtui.worlds.toy_text import dress
-from tdtui.worlds.world import World
 
-_TRIAL_STEPS = 500
-_TRIAL_RESETS = 2000
+Env = gym.Env[Any, Any]
 
-
-def gym_world(name: str, env_id: str, env_args: Mapping[str, Any]) -> World:
-    """Return the world of a Gymnasium environment whose table tells the whole story."""
-    try:
-        with warnings.catch_warnings(action="ignore"), gym.make(env_id, **env_args) as env:
-            table = _read_table(env)
-            world = dress(name, env.unwrapped, table)
-    except BadInput as error:
-        raise BadInput(f"{name}: {error}") from None
-    except Exception as error:  # The environment is somebody else's code, given users' arguments.
-        cause = printable(str(error).split(" was raised from the environment creator")[0])
-        cause = f"it does not know {cause}" if isinstance(error, KeyError) else cause
-        raise BadInput(f"Gymnasium could not make {printable(env_id)}: {cause[:300]}") from None
-    limit = (env.spec.max_episode_steps if env.spec else None) or 0
-    return replace(world, defaults={**world.defaults, "max-steps": limit})
+_TRIAL_STEPS, _TRIAL_RESETS, _TRIAL_SECONDS = 500, 2000, 2.0
+_MOST_DEVIATIONS = 6
+_BYSTANDERS = ("TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics")
+_HOOKS = ("step", "reset")
+_TOY_TEXT = CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
 
-def _read_table(env: gym.Env[Any, Any]) -> Table:
-    inner, states, actions = env.unwrapped, env.observation_space, env.action_space
-    listed = getattr(inner, "P", None)
-    discrete = isinstance(states, gym.spaces.Discrete) and isinstance(actions, gym.spaces.Discrete)
-    if listed is None or not discrete:
-        raise BadInput("it has no table of transitions (env.unwrapped.P) to learn from")
-    if getattr(inner, "fickle_passenger", False):
-        raise BadInput("the fickle passenger is not in its table of transitions")
-    assert isinstance(states, gym.spaces.Discrete)
-    assert isinstance(actions, gym.spaces.Discrete)
-    if states.start or actions.start:
-        raise BadInput("its states and actions must be numbered from 0")
-    outcomes = [[listed[s][a] for a in range(actions.n)] for s in range(states.n)]
-    table = table_from_lists(outcomes, _starts(env, int(states.n)))
-    _check_against_steps(env, table)
-    return table
+def has_table(env: Env) -> bool:
+    spaces = env.observation_space, env.action_space
+    counted = all(isinstance(s, gym.spaces.Discrete) and not s.start for s in spaces)
+    same = spaces == (env.unwrapped.observation_space, env.unwrapped.action_space)
+    return counted and same and isinstance(getattr(env.unwrapped, "P", None), dict | list)
 
 
-def _starts(env: gym.Env[Any, Any], n_states: int) -> Floats:
+def read_table(env: Any) -> Table:
+    listed, n_states = env.unwrapped.P, int(env.observation_space.n)
+    outcomes = [[listed[s][a] for a in range(env.action_space.n)] for s in range(n_states)]
+    return table_from_lists(outcomes, _starts(env, n_states))
+
+
+def tells_the_whole_story(env: Env, table: Table) -> bool:
+    return not (is_altered(env) or getattr(env.unwrapped, "fickle_passenger", False)) and (
+        type(env.unwrapped) in _TOY_TEXT or _steps_agree(env, table)
+    )
+
+
+def is_altered(env: Env, *known: type) -> bool:
+    """Whether a wrapper, a subclass or a patch has a hand in `step` or `reset`."""
+    for layer in layers_of(env):
+        bases = [base for base in (gym.Wrapper, *_TOY_TEXT, *known) if isinstance(layer, base)]
+        own = any(getattr(type(layer), h) is not getattr(b, h) for b in bases for h in _HOOKS)
+        if vars(layer).keys() & _HOOKS or (own and type(layer).__name__ not in _BYSTANDERS):
+            return True
+    return False
+
+
+def layers_of(env: Env) -> Iterator[Env]:
+    yield env
+    if isinstance(env, gym.Wrapper):
+        yield from layers_of(env.env)
+
+
+def trial_steps(env: Any) -> Iterator[tuple[Any, int, Any, Any, bool]]:
+    """Yield S, A, R, S′ and whether it ended, for a few random steps; fewer if they are slow."""
+    (s, _), began = env.reset(seed=0), time.monotonic()
+    for a in np.random.default_rng(0).integers(env.action_space.n, size=_TRIAL_STEPS).tolist():
+        s2, r, terminated, truncated, _ = env.step(a + int(env.action_space.start))
+        yield s, a, r, s2, terminated
+        s = env.reset()[0] if terminated or truncated else s2
+        if time.monotonic() > began + _TRIAL_SECONDS:
+            return
+
+
+def _starts(env: Env, n_states: int) -> Floats:
     weights = getattr(env.unwrapped, "initial_state_distrib", None)
     if weights is None:
-        seen = [env.reset(seed=seed)[0] for seed in range(_TRIAL_RESETS)]
-        weights = np.bincount(seen, minlength=n_states)
+        deadline = time.monotonic() + 5 * _TRIAL_SECONDS
+        seeds = (seed for seed in range(_TRIAL_RESETS) if time.monotonic() < deadline)
+        weights = np.bincount([env.reset(seed=seed)[0] for seed in seeds], minlength=n_states)
     if not np.sum(weights) > 0:
         raise BadInput("it has no start; mark a cell with S")
     return np.asarray(weights / np.sum(weights), float)
 
 
-def _check_against_steps(env: gym.Env[Any, Any], table: Table) -> None:
-    """Refuse an environment whose `step` is seen to do what its table does not list."""
-    s, _ = env.reset(seed=0)
-    for a in np.random.default_rng(0).integers(table.n_actions, size=_TRIAL_STEPS).tolist():
-        s2, r, terminated, truncated, _ = env.step(a)
-        listed = zip(table.next[s, a], table.reward[s, a], table.ends[s, a], strict=True)
-        if (s2, r, terminated) not in listed:
-            raise BadInput(f"its step from state {s} did what its table of transitions leaves out")
-        s = env.reset()[0] if terminated or truncated else s2
+def _steps_agree(env: Env, table: Table) -> bool:
+    """Whether real steps do what the table lists, about as often as it says."""
+    surplus, variance = np.zeros((2, table.chance.shape[2]))
+    for s, a, r, s2, terminated in trial_steps(env):
+        chance, (after, paid, ends) = (
+            table.chance[s, a],
+            (part[s, a] for part in table.dynamics[1:]),
+        )
+        fitting = chance * ((after == s2) & (paid == r) & (ends == terminated))
+        if not fitting.any():
+            return False
+        surplus += fitting / fitting.sum() - chance
+        variance += chance * (1 - chance)
+    return bool((np.abs(surplus) <= _MOST_DEVIATIONS * np.sqrt(variance) + 1).all())

@@ -59,6 +59,7 @@ class Drawing(Enum):
     GRID = auto()
     GRAPH = auto()
     QUEUE = auto()
+    CHART = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +143,7 @@ def graph_layout(terminal: Flags, names: Sequence[str], action_names: Sequence[s
     letters[:count] = np.where(terminal, "■", "F")
     layout = grid_layout(
         letters.reshape(-1, columns),
-        tuple(map(Action, action_names, _glyphs(action_names))),
+        tuple(map(Action, action_names, glyphs_for(action_names))),
         {"■": Ground.GOAL, "#": Ground.WALL},
         drawing=Drawing.GRAPH,
         names=names,
@@ -152,7 +153,7 @@ def graph_layout(terminal: Flags, names: Sequence[str], action_names: Sequence[s
     return layout
 
 
-def _glyphs(names: Sequence[str]) -> list[str]:
+def glyphs_for(names: Sequence[str]) -> list[str]:
     """Give each action one character of its own: its arrow, or else a letter of its name."""
     arrows, glyphs = {action.name: action.glyph for action in COMPASS}, list[str]()
     for name in names:

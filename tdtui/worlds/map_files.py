@@ -6,10 +6,11 @@ from pathlib import Path
 
 from tdtui.core.errors import BadInput, printable
 from tdtui.core.files import checked, naming, parse_toml, read_text
+from tdtui.core.kinds import Number
 from tdtui.core.settings import SETTINGS, parse_values
 from tdtui.worlds.graph import graph_world
 from tdtui.worlds.grid import grid_world, tiles_of
-from tdtui.worlds.map_text import parse_rows
+from tdtui.worlds.map_text import MAX_SIDE, parse_rows
 from tdtui.worlds.schema import GraphFile, GridFile, WorldFile
 from tdtui.worlds.world import World
 
@@ -32,6 +33,14 @@ def read_map(path: Path) -> World:
         spec = checked(content, GridFile)
         before = text[: found.end()] if (found := _MAP_STARTS.search(text)) else ""
         return _with_details(_grid(name, spec, before.count("\n") + 1), spec)
+
+
+def random_lake(size: str, seed: int) -> World:
+    """Return the lake that Gymnasium draws from this seed. It has a way from S to G."""
+    side = int(Number(2, MAX_SIDE, whole=True).parse("the SIZE in random:SIZE", size))
+    from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+    return _grid(f"random:{side}", GridFile(map=generate_random_map(side, seed=seed)), 1)
 
 
 def _grid(name: str, spec: GridFile, first_line: int) -> World:

@@ -31,6 +31,9 @@ class Sampler(NamedTuple):
     starts: Records
     states: Indices
     """Those in which an agent can have to act."""
+    ask: int = 0
+    """For a live world: the address of `Player.ask`."""
+    report: Floats = np.zeros(1)
 
 
 def sampler_for(table: Table) -> Sampler:

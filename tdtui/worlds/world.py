@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from tdtui.core.errors import BadInput
 from tdtui.core.kinds import show_number
 from tdtui.core.settings import Values
 from tdtui.worlds.layout import Ground, Layout
+from tdtui.worlds.live import Environment
 from tdtui.worlds.schema import GridFile
 from tdtui.worlds.table import Table
 
@@ -36,15 +38,23 @@ class World:
     """The rules of its tiles, if it is a map that can be rebuilt with other tiles or slip."""
     from_tiles: bool = False
     """Whether its table was built from those rules, and not read from Gymnasium."""
+    live: Environment | None = None
+    """If it has this, its table is blank: there is no model, and so no exact answer."""
+    steps: int | None = None
+    """How long `train` runs, if not by the size of the table."""
 
     def rules(self, max_steps: int | None) -> str:
         """Say in one line what is paid, how moves go wrong and when an episode is cut off."""
-        parts = [self.rewards]
-        if self.layout.spatial and (self.slip or not self.layout.wind):
+        parts = ["live, no model"] * bool(self.live) + [self.rewards] * bool(self.rewards)
+        if not self.live and self.layout.spatial and (self.slip or not self.layout.wind):
             parts.append(f"slip {show_number(self.slip)}" if self.slip else "no slip")
         if max_steps is not None:
             parts.append(f"limit {max_steps:,} steps" if max_steps else "no step limit")
         return " · ".join(parts)
+
+    def need_a_model(self, what: str) -> None:
+        if self.live:
+            raise BadInput(f"{what} is not available: {self.name} runs live, with no model")
 
     @cached_property
     def continuing(self) -> bool:
@@ -55,6 +65,8 @@ class World:
     @cached_property
     def warning(self) -> str | None:
         """What to say before training, if the agent has no goal to reach."""
+        if self.live:
+            return None
         goals = self.layout.states[self.layout.ground == Ground.GOAL]
         entered = self.table.next[self.table.encountered]
         if np.isin(goals, entered).any():

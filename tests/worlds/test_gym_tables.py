@@ -5,7 +5,6 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.envs.toy_text import FrozenLakeEnv
 from scipy.stats import binomtest
 
 from tdtui.core.errors import BadInput
@@ -105,14 +104,18 @@ class Corridor(gym.Env):
         return self.s, reward, ended, False, {}
 
 
-class TaxedLake(FrozenLakeEnv):
+class TaxedCorridor(Corridor):
     def step(self, a):
         state, reward, *rest = super().step(a)
         return state, reward - 1, *rest
 
 
 gym.register("Corridor-v0", Corridor)
-gym.register("TaxedLake-v0", TaxedLake)
+gym.register("TaxedCorridor-v0", TaxedCorridor)
+
+
+def test_one_whose_steps_belie_its_table_runs_live():
+    assert load_world("TaxedCorridor-v0").live
 
 
 def test_any_environment_with_a_table_is_learnt():
@@ -127,9 +130,6 @@ def test_any_environment_with_a_table_is_learnt():
         ("frozenlake-v1", {}, "FrozenLake-v1"),
         ("clif", {}, "did you mean 'cliff'"),
         ("lake.txt", {}, "no map file"),
-        ("CartPole-v1", {}, "no table"),
-        ("TaxedLake-v0", {}, "leaves out"),
-        ("taxi", {"fickle_passenger": True}, "fickle"),
         ("frozenlake", {"slippery": False}, "slippery"),
         ("frozenlake", {"success_rate": 1.5}, "between 0 and 1"),
         ("frozenlake", {"desc": ["FF", "FG"]}, "no start"),

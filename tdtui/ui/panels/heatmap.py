@@ -95,7 +95,7 @@ def draw_heat(
     layout = frame.setup.world.layout.around(focus)
     if shape.detail == Detail.PIXEL:
         factor = draw_pixels(canvas, heat, layout, scale, cursor, agent)
-        return [f"1:{factor}"] * (factor > 1)
+        return [f"1:{factor}"] * (factor > 1) + [layout.caption] * bool(layout.caption)
     left, top = margins(layout)
     across = canvas.width - left + (shape.detail > Detail.ARROW)
     room = (canvas.height - top) // shape.height, across // shape.width
@@ -160,7 +160,7 @@ def _notes(heat: Heat, layout: Layout, shape: CellShape, window: Window) -> list
         notes.append(f"{rows.start},{columns.start} to {rows.stop - 1},{columns.stop - 1}")
     states = layout.states[window][layout.ground[window] < Ground.GOAL]
     if (~heat.known[states] & (heat.values[states] != UNAVAILABLE)).any():
-        notes.append(f"· {heat.blank}")
+        notes.insert(len(notes) * bool(heat.known.any()), f"· {heat.blank}")
     if heat.values.shape[1] > 1 and (shape.detail == Detail.STRIP or not layout.spatial):
         notes.append("order " + "".join(action.glyph for action in layout.actions))
     return notes

@@ -18,13 +18,16 @@ from tdtui.worlds.world import World, signed
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict
 
-_KEYS = Span("arrows move · j last change · u run until · esc close", palette.MUTED)
+
+def _keys(world: World) -> Span:
+    edits = "# wall  H hole  G goal  @ start  $ reward" if world.grid else "u run until"
+    return Span(f"j last change · {edits} · esc close", palette.MUTED)
 
 
 def draw_inspector(canvas: Canvas, frame: Frame, verdict: "Verdict | None", s: int) -> None:
     setup, layout, table = frame.setup, frame.setup.world.layout, frame.setup.world.table
     inside = canvas.box(layout.name(s))
-    canvas.caption(_KEYS)
+    canvas.caption(_keys(setup.world))
     if not table.reachable[s]:
         why = (
             "A terminal state: its value is 0." if table.terminal[s] else "No agent ever acts here."
@@ -89,6 +92,8 @@ def _columns(
 
 
 def _outcomes(world: World, s: int, a: int) -> str:
+    if world.live:
+        return "no model"
     table, chances = world.table, dict[tuple[int, float], float]()
     for k in np.flatnonzero(table.possible[s, a]):
         outcome = int(table.next[s, a, k]), float(table.reward[s, a, k])
@@ -122,7 +127,7 @@ def draw_race_inspector(
         draw_inspector(canvas, frames[0], verdicts[0], s)
         return
     inside, actions = canvas.box(world.layout.name(s)), np.flatnonzero(world.table.offered[s])
-    canvas.caption(_KEYS)
+    canvas.caption(_keys(world))
     for y, a in enumerate(actions, 1):
         inside.write(1, y, Span(world.layout.actions[a].glyph, palette.BRIGHT, bold=True))
     each = (inside.width - 2) // len(frames)

@@ -123,7 +123,6 @@ def _draw_update(canvas: Canvas, frame: Frame) -> None:
         status = update.method.status(update.after.memory, update.p)
         canvas.write(0, 1, Span(status or "No value changes.", palette.MUTED))
         return
-    target, error, change = main_rows(update, gist)
-    rows = {1: [change], 2: [target, change], 3: [target, change]}.get(canvas.height)
-    rows = rows or [target, error, change]
+    *leading, change = main_rows(update, gist)
+    rows = [*leading[: {1: 0, 2: 1, 3: 1}.get(canvas.height, 2)], change]
     draw_rows(canvas.part(0, canvas.height - len(rows), canvas.width, len(rows)), rows)

@@ -2,16 +2,24 @@
 
 from tdtui.training.frames import Frame
 from tdtui.ui.canvas import Canvas
+from tdtui.ui.scenes.chart import draw_chart
 from tdtui.ui.scenes.graph import draw_graph
 from tdtui.ui.scenes.grid import draw_grid
 from tdtui.ui.scenes.queue import draw_queue
 from tdtui.worlds.layout import Drawing, Layout
 
-_SCENES = {Drawing.GRID: draw_grid, Drawing.GRAPH: draw_graph, Drawing.QUEUE: draw_queue}
+_SCENES = {
+    Drawing.GRID: draw_grid,
+    Drawing.GRAPH: draw_graph,
+    Drawing.QUEUE: draw_queue,
+    Drawing.CHART: draw_chart,
+}
 
 
 def least_size(layout: Layout) -> tuple[int, int]:
     """Return the width and height of the smallest panel that shows the whole world."""
+    if layout.drawing is Drawing.CHART:
+        return 20, 8
     if not layout.spatial:
         return (24 if layout.drawing is Drawing.QUEUE else 20 + 2 * layout.name_width), 8
     rows, columns = layout.shape

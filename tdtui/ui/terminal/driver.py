@@ -6,6 +6,8 @@ import os
 import select
 import signal
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from textual import events
@@ -24,6 +26,9 @@ class Driver(LinuxDriver):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        # The picture has a descriptor of its own, so that what others print can be dropped.
+        self._usual = {number: os.dup(number) for number in (1, 2)}
+        self._file = os.fdopen(os.dup(2), "w", encoding="utf-8", errors="replace")
         self._active = False
         self._asked = self._answered = 0
         self._started = time.monotonic()
@@ -39,6 +44,9 @@ class Driver(LinuxDriver):
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self._active = self._key_thread is not before  # It gives up in the background.
         if self._active:
+            with Path(os.devnull).open("w") as nowhere:
+                for number in self._usual:
+                    os.dup2(nowhere.fileno(), number)
             self._event_loop.call_soon_threadsafe(self.line.connect, self)
 
     def disable_input(self) -> None:
@@ -54,6 +62,8 @@ class Driver(LinuxDriver):
         self._asked = self._answered
         self.write("\x1b[0m")
         super().disable_input()
+        for number, usual in self._usual.items():
+            os.dup2(usual, number)
 
     def run_input_thread(self) -> None:
         parser = XTermParser()
@@ -76,6 +86,12 @@ class Driver(LinuxDriver):
                     self._event_loop.call_soon_threadsafe(self.line.note_answer, time.monotonic())
                 else:
                     self.process_message(message)
+
+    def _get_terminal_size(self) -> tuple[int, int]:
+        with suppress(OSError):
+            columns, rows = os.get_terminal_size(self.fileno)
+            return columns or 80, rows or 24
+        return 80, 24
 
     def _enable_mouse_support(self) -> None:
         """Clicks and the wheel only: every move of the mouse would cross the line."""

@@ -1,0 +1,1 @@
+"""What Python programs call, and the command line with them."""

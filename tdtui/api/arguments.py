@@ -1,0 +1,79 @@
+"""What the functions take, and the set-ups that it describes."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from tdtui.core.settings import parse_values
+from tdtui.methods.method import Method
+from tdtui.methods.own import Rule, method_of
+from tdtui.methods.registry import parse_method
+from tdtui.training.setup import Setup, set_up
+from tdtui.worlds.catalogue import DEFAULT_WORLD, load_world
+from tdtui.worlds.world import World
+
+if TYPE_CHECKING:
+    from gymnasium import Env
+
+WorldLike: TypeAlias = "str | os.PathLike[str] | Env[Any, Any] | None"
+MethodLike: TypeAlias = str | Rule
+Options: TypeAlias = Any
+"""A setting, by its name with _ for -, and `lam` for λ; or `env_args`, `bins` or `ranges`."""
+
+
+class Listener:
+    """Hears of work under way. The command line shows it; from Python, notices are warnings."""
+
+    def notice(self, message: str) -> None:
+        warnings.warn(message, stacklevel=4)
+
+    def follow(self, shares: Iterator[float], call_off: Callable[[], None]) -> bool:
+        """Go through the work, and return whether it was finished."""
+        for _ in shares:
+            pass
+        return True
+
+
+def world_and_settings(
+    world: WorldLike, options: Mapping[str, Options]
+) -> tuple[World, dict[str, Any]]:
+    given = {name: value for name, value in options.items() if value is not None}
+    env_args, bins, ranges = (given.pop(name, None) for name in ("env_args", "bins", "ranges"))
+    chosen = parse_values(given)
+    bins, ranges = (None if each is None else _as_typed(each) for each in (bins, ranges))
+    world = DEFAULT_WORLD if world is None else world
+    return load_world(world, env_args, bins, ranges, chosen.get("seed", 0)), chosen
+
+
+def setups_for(
+    world: WorldLike, methods: MethodLike | Sequence[MethodLike], options: Mapping[str, Options]
+) -> list[Setup]:
+    """Return a set-up for each method or, with none, for the world's own."""
+    parsed = parsed_methods(methods)
+    loaded, shared = world_and_settings(world, options)
+    setups = [set_up(loaded, method, shared | own) for method, own in parsed]
+    return setups or [set_up(loaded, None, shared)]
+
+
+def give_notice(asked: Sequence[Setup], running: Sequence[Setup], listener: Listener) -> None:
+    used = {name for setup in running for name in setup.in_use}
+    if unused := {name: 0 for setup in asked for name in setup.chosen if name not in used}:
+        subject = "this run does not use" if len(running) == 1 else "none of these runs uses"
+        listener.notice(f"{subject} {', '.join(unused)}")
+    for warning in dict.fromkeys(filter(None, (setup.warning for setup in asked))):
+        listener.notice(warning)
+
+
+def parsed_methods(
+    methods: MethodLike | Sequence[MethodLike],
+) -> list[tuple[Method, dict[str, Any]]]:
+    listed = [methods] if isinstance(methods, str) or callable(methods) else methods
+    return [(method_of(each), {}) if callable(each) else parse_method(str(each)) for each in listed]
+
+
+def _as_typed(value: Any) -> str:
+    """Turn 20, [20, 12] or [(-1, 1), (-2, 2)] into what the command line takes."""
+    if not hasattr(value, "__iter__") or isinstance(value, str):
+        return str(value)
+    return ",".join(":".join(map(str, v)) if hasattr(v, "__iter__") else str(v) for v in value)

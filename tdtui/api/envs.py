@@ -1,0 +1,39 @@
+"""`tdtui.make_env`: any world with a table, for programs that expect Gymnasium."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
+
+from tdtui.core.settings import parse_values
+from tdtui.worlds.as_gymnasium import WorldEnv
+from tdtui.worlds.catalogue import load_world
+from tdtui.worlds.grid import with_slip
+
+
+def make_env(
+    world: str | os.PathLike[str],
+    *,
+    slip: float | str | None = None,
+    max_steps: int | None = None,
+    seed: int = 0,
+    render_mode: str | None = None,
+) -> gym.Env[int, int]:
+    """Return a built-in world or a map as an environment. `seed` is for `random:SIZE`."""
+    given = {"slip": slip, "max-steps": max_steps}
+    chosen = parse_values({name: value for name, value in given.items() if value is not None})
+    model = load_world(world, seed=seed)
+    model.need_a_model("make_env")
+    limit = chosen.get("max-steps", model.defaults.get("max-steps", 0))
+    model = with_slip(model, chosen.get("slip", model.slip))
+    model = replace(model, defaults={**model.defaults, "max-steps": limit})
+
+    def make(render_mode: str | None = None) -> WorldEnv:
+        return WorldEnv(model, render_mode)
+
+    made: Any = make
+    made.metadata = WorldEnv.metadata
+    spec = EnvSpec("tdtui/World-v0", made, max_episode_steps=limit or None)
+    return gym.make(spec, render_mode=render_mode)

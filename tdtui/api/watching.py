@@ -1,0 +1,52 @@
+"""`tdtui.watch`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tdtui.api.arguments import MethodLike, Options, WorldLike, parsed_methods, setups_for
+from tdtui.core.errors import BadInput
+from tdtui.experiments.experiment import Design, Experiment
+from tdtui.experiments.study import Study, new_study
+from tdtui.storage.studies import open_study
+from tdtui.training.race import MOST_PANES
+from tdtui.ui.pace import parse_speed
+from tdtui.ui.running import run_app
+from tdtui.ui.start import Start
+from tdtui.ui.terminal.look import look_for
+
+
+def watch(
+    world: WorldLike = None,
+    methods: MethodLike | Sequence[MethodLike] = (),
+    *,
+    paused: bool = False,
+    speed: float | str | None = None,
+    saved: str | os.PathLike[str] | None = None,
+    **options: Options,
+) -> None:
+    """Open the live trainer, and return when the user quits.
+
+    With `saved`, open that file, and take from `world` and `methods` the code that it needs.
+    """
+    if saved is None:
+        study = study_for(world, methods, Design(), options)
+    else:
+        parsed_methods(methods)  # A rule that has been loaded is found by its name.
+        study = open_study(Path(saved), None if world is None else (world, options.get("env_args")))
+    steps_a_second = None if speed is None else parse_speed(str(speed))
+    run_app(Start(study, paused, steps_a_second, look_for(os.environ, None, None, False)))
+
+
+def study_for(
+    world: WorldLike,
+    methods: MethodLike | Sequence[MethodLike],
+    design: Design,
+    options: Mapping[str, Options],
+) -> Study:
+    setups = setups_for(world, methods, options)
+    if len(setups) > MOST_PANES:
+        raise BadInput(f"the screen has {MOST_PANES} panes at most; compare takes more")
+    if design != Design():
+        Experiment(setups, design)  # It finds whatever does not go together.
+    return new_study(setups, design)

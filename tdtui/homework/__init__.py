@@ -1,0 +1,1 @@
+"""Checking the log of somebody's own program, update by update."""

@@ -1,0 +1,210 @@
+"""A user's own rule, made into a method like the others.
+
+It is compiled with bounds checks and may allocate. An error in it stops the run, and is then raised
+again uncompiled, where it has a line.
+"""
+
+import ast
+import inspect
+import linecache
+import re
+import sys
+import textwrap
+import types
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.errors import BadInput, blame, printable, quote
+from tdtui.core.files import existing_file, naming, read_text
+from tdtui.core.kernels import CannotCompile, adopt, check_compiles, kernel, own_kernel
+from tdtui.core.types import Agent, Params, Policy, Records, Step
+from tdtui.methods.method import Method
+from tdtui.methods.registry import METHODS
+
+Rule = Callable[[Agent[Any], Step, Params], float | None]
+
+_FAULT = np.dtype(
+    [*[(name, "i8") for name in ("s", "a")], ("r", "f8"), *[(n, "i8") for n in ("s2", "a2")],
+     ("discount", "f8"), ("done", "?"), ("luck", "u8"), ("raised", "?")]
+)  # fmt: skip
+_SETTING_OF = {"lam": "lambda", "n": "n", "sigma": "sigma", "beta": "beta", "pi": "target"}
+_TRIAL_PARAMS = Params(
+    0.1, Policy(0.1), Policy(0.0), 0.0, 0.9, 0.9, False, 1e-4, 4, 0.5, 0.01, True, 32, 0, False, 100
+)
+_numbers = count()
+
+
+class Fault(NamedTuple):
+    step: Records
+    """The latest step, if the rule raised an error at it."""
+
+
+def load_rule(name: str) -> Method:
+    """Run the Python file of this name, and return the method of its rule."""
+    if (path := existing_file(name)) is None:
+        raise BadInput(f"there is no file {quote(name)}")
+    with naming(path):
+        module = _run_file(path, read_text(path))
+        rules = [
+            function
+            for function in _functions_of(vars(module))
+            if list(inspect.signature(function).parameters) == ["agent", "t", "p"]
+        ]
+        if not rules:
+            raise BadInput("it has no rule; begin one with 'def my_rule(agent, t, p):'")
+        return method_of(rules[-1])
+
+
+def method_of(rule: Rule) -> Method:
+    """Try a rule, and add it to the methods that can be named."""
+    if known := next((m for m in METHODS.values() if m.own is rule), None):
+        return known
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(rule)))
+    except (OSError, TypeError, SyntaxError):
+        raise BadInput("a rule must be a function whose source can be read") from None
+    helpers = _helpers_of(rule)
+    sources = [tree, *(ast.parse(textwrap.dedent(inspect.getsource(f))) for f in helpers)]
+    used = {n.attr for source in sources for n in ast.walk(source) if isinstance(n, ast.Attribute)}
+    returns_error = _try_uncompiled(rule)
+    for function in helpers:
+        own_kernel(function)
+    guarded = _guarded(adopt(rule), returns_error)
+    _try_compiled(guarded)
+    name = re.sub(r"[^a-z0-9]+", "-", rule.__name__.lower()).strip("-") or "rule"
+    name = f"my-{name}" if name in METHODS and not METHODS[name].own else name
+    settings = tuple(setting for field, setting in _SETTING_OF.items() if field in used)
+    summary = printable((inspect.getdoc(rule) or "Your own rule").splitlines()[0].rstrip("."))
+    METHODS[name] = replace(
+        stand_in(name, "a2" in used, ("alpha", *settings)),
+        summary=summary,
+        source=printable(Path(rule.__code__.co_filename).name),
+        rule=guarded,
+        own=rule,
+        off_policy=not used & {"a2", "b"},
+        fault=lambda agent, p: _fault(rule, agent, p),
+    )
+    return METHODS[name]
+
+
+def stand_in(name: str, looks_ahead: bool, settings: tuple[str, ...]) -> Method:
+    """Return all of a user's method but its rule, which is enough to look at a saved run."""
+    return Method(
+        name,
+        name,
+        "Your own rule",
+        "not loaded",
+        _absent,
+        family="own",
+        looks_ahead=looks_ahead,
+        settings=settings,
+        effort=lambda settings: 3,
+        new_memory=lambda Q, world, settings: Fault(np.zeros(1, _FAULT)),
+        estimate=_value_unless_raised,
+        own=_absent,
+    )
+
+
+def is_absent(method: Method) -> bool:
+    return method.rule is _absent
+
+
+def _absent(agent: Agent[Any], t: Step, p: Params) -> float:
+    raise AssertionError("a run whose rule is not loaded takes no steps")
+
+
+def _run_file(path: Path, source: str) -> types.ModuleType:
+    module = types.ModuleType(f"tdtui_rule_{next(_numbers)}")
+    module.__file__ = file = str(path.resolve())
+    sys.modules[module.__name__] = module
+    # Explanations quote the file as it is now, whatever becomes of it.
+    linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
+    try:
+        exec(compile(source, file, "exec"), vars(module))
+    except SyntaxError as error:
+        raise BadInput(f"line {error.lineno}: {printable(error.msg)}") from None
+    except (Exception, SystemExit) as error:
+        raise BadInput(blame(error)) from None
+    return module
+
+
+def _functions_of(names: dict[str, Any]) -> list[Any]:
+    return [f for f in names.values() if inspect.isfunction(f) and f.__globals__ is names]
+
+
+def _helpers_of(rule: Rule) -> list[Any]:
+    """Return the functions beside a rule that it calls, however indirectly."""
+    beside, found = _functions_of(rule.__globals__), [rule]
+    for function in found:
+        called = [rule.__globals__.get(name) for name in function.__code__.co_names]
+        found += [f for f in beside if any(f is c for c in called) and f not in found]
+    return found[1:]
+
+
+def _trial() -> tuple[Agent[Fault], Step, Params]:
+    Q = np.arange(64.0).reshape(16, 4) / 10
+    agent = Agent(Q, np.ones(Q.shape, np.int64), Fault(np.zeros(1, _FAULT)))
+    return agent, Step(0, 1, 1.0, 1, 0, 0.9, False, np.uint64(2**40 + 1)), _TRIAL_PARAMS
+
+
+def _try_uncompiled(rule: Rule) -> bool:
+    """Return whether it returns its TD error."""
+    trials = [_trial() for _ in range(8)]
+    try:
+        with np.errstate(all="ignore"):
+            returned = [rule(*trial) for trial in trials].pop()
+    except (Exception, SystemExit) as error:
+        raise BadInput(blame(error)) from None
+    if any(not np.array_equal(agent.Q, trials[0][0].Q, True) for agent, _, _ in trials):
+        raise BadInput("its rule differs from call to call; take random bits from t.luck")
+    if not (returned is None or isinstance(returned, float | int | np.number)):
+        raise BadInput(f"a rule returns its TD error or nothing, not a {type(returned).__name__}")
+    return returned is not None
+
+
+def _try_compiled(guarded: Rule) -> None:
+    try:
+        check_compiles(guarded, _trial())
+    except CannotCompile as error:
+        raise BadInput(f"it runs, but cannot be compiled: {printable(str(error))}") from None
+
+
+def _guarded(rule: Any, returns_error: bool) -> Callable[[Agent[Fault], Step, Params], float]:
+    def guarded(agent: Agent[Fault], t: Step, p: Params) -> float:
+        old, fault = agent.Q[t.s, t.a], agent.memory.step[0]
+        fault["raised"] = False
+        try:
+            if returns_error:
+                return float(rule(agent, t, p))
+            rule(agent, t, p)
+        except Exception:
+            fault["s"], fault["a"], fault["r"], fault["s2"], fault["a2"] = t[:5]
+            fault["discount"], fault["done"], fault["luck"] = t.discount, t.done, t.luck
+            fault["raised"] = True
+        return float(agent.Q[t.s, t.a] - old) / p.alpha if p.alpha else 0.0
+
+    guarded.__name__ = f"own_{next(_numbers)}"
+    return own_kernel(guarded)
+
+
+@kernel
+def _value_unless_raised(agent: Agent[Fault], s: int, a: int) -> float:
+    return np.inf if agent.memory.step[0]["raised"] else float(agent.Q[s, a])
+
+
+def _fault(rule: Rule, agent: Agent[Fault], p: Params) -> str:
+    *step, luck, raised = agent.memory.step[0].item()
+    try:
+        if raised:
+            with np.errstate(all="ignore"):
+                rule(
+                    agent._replace(Q=agent.Q.copy()), Step(*step)._replace(luck=np.uint64(luck)), p
+                )
+    except Exception as error:
+        return blame(error)
+    return "an error that only compiled code raises" * bool(raised)

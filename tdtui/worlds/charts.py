@@ -1,0 +1,137 @@
+"""The look and the defaults of environments whose states are not places on a map."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdtui.core.settings import Values, parse_values
+from tdtui.core.types import Flags
+from tdtui.worlds.layout import Action, Drawing, Ground, Layout, glyphs_for
+from tdtui.worlds.live import Axis, n_states_of
+
+_MOST_NAMED = 20_000
+_MOST_COLUMN_LABELS = 5
+_AVERAGING = parse_values({"alpha": "visits:1"})
+
+
+class Familiar(NamedTuple):
+    """What is known of one of Gymnasium's own environments."""
+
+    rules: str
+    actions: Sequence[str]
+    axes: Sequence[dict[str, Any]]
+    defaults: Values
+    defaults_by_method: dict[str, Values] = {}  # noqa: RUF012
+    episodes: int = 500
+    steps: int = 200_000
+
+
+FAMILIAR = {
+    "BlackjackEnv": Familiar(
+        "a win +1 · a loss −1",
+        ("stick", "Hit"),
+        [
+            {"name": "player"},
+            {"name": "dealer", "words": ["-", "A", *map(str, range(2, 11))]},
+            {"name": "usable ace", "words": ["no", "yes"]},
+        ],
+        _AVERAGING | parse_values({"gamma": 1, "epsilon": 0.3}),
+        {
+            **dict.fromkeys(("traces", "n-step", "monte-carlo", "prediction"), _AVERAGING),
+            "dyna-q": parse_values({"n": 0}),  # A model that keeps one outcome is no use at cards.
+        },
+        episodes=5000,
+        steps=400_000,
+    ),
+    "MountainCarEnv": Familiar(
+        "a step −1 · the flag at 0.5 ends the episode",
+        ("left", "none", "right"),
+        [{"name": "position", "size": 18}, {"name": "velocity", "size": 11}],
+        parse_values({"alpha": 0.2, "gamma": 1, "epsilon": 0}),  # Costs make it try what is new.
+        episodes=1000,
+        steps=400_000,
+    ),
+    "CartPoleEnv": Familiar(
+        "a step +1 · it ends when the pole falls",
+        ("left", "right"),
+        [
+            {"name": "position", "size": 3, "low": -2.4, "high": 2.4},
+            {"name": "velocity", "size": 3, "low": -2.0, "high": 2.0},
+            {"name": "angle", "size": 12, "low": -0.21, "high": 0.21},
+            {"name": "spin", "size": 10, "low": -2.0, "high": 2.0},
+        ],
+        {},
+    ),
+}
+
+
+def chart_layout(axes: Sequence[Axis], action_names: Sequence[str]) -> Layout:
+    """Lay out the two axes with the most values, and make a slice for each value of the rest."""
+    sizes, count = [axis.size for axis in axes], n_states_of(axes)
+    actions = tuple(map(Action, action_names, glyphs_for(action_names)))
+    if len(axes) == 1:
+        columns = count if count <= 12 else int(np.ceil(np.sqrt(count)))
+        states = np.append(np.arange(count), [-1] * (-count % columns)).reshape(-1, columns)
+        names = list(map(axes[0].label, range(count)))
+        return _layout(states.astype(int), actions, names=names, row_labels=names[::columns])
+    x, y = sorted(sorted(range(len(axes)), key=lambda i: -sizes[i])[:2])
+    # Counts are read like a map, row first. Measurements are read like a plot, rising upwards.
+    x, y, rising = (x, y, -1) if axes[y].binned else (y, x, 1)
+    others = [i for i in range(len(axes)) if i not in (x, y) and sizes[i] > 1]
+    places = np.array(
+        [
+            np.arange(count) // np.prod(sizes[i + 1 :], dtype=int) % size
+            for i, size in enumerate(sizes)
+        ]
+    )
+    order = np.lexsort([places[x], rising * places[y], *places[others[::-1]]])
+    grids = order.reshape(-1, sizes[y], sizes[x])
+    every = -(-sizes[x] // _MOST_COLUMN_LABELS) if axes[x].binned or sizes[x] > 10 else 1
+    named = places[[i for i in range(len(axes)) if sizes[i] > 1]].T.tolist()
+    whole = replace(
+        _layout(grids[0], actions),
+        cells=np.column_stack([np.arange(sizes[y])[::rising][places[y]], places[x]]),
+        names=[",".join(map(str, p)) for p in named]
+        if count <= _MOST_NAMED and len(axes) <= 4
+        else list(map(str, range(count))),
+        row_labels=list(map(axes[y].label, range(sizes[y])))[::rising],
+        column_labels=[axes[x].label(i) * (i % every == every // 2) for i in range(sizes[x])],
+        caption=f"{axes[x].name} → {axes[y].name} {'↑' if rising < 0 else '↓'}",
+    )
+    slices, slice_of = [], np.argsort(order) // grids[0].size
+    for grid in grids if others else ():
+        at = ", ".join(f"{axes[i].name} {axes[i].label(places[i, grid[0, 0]])}" for i in others)
+        slices.append(replace(whole, states=grid, caption=f"{whole.caption} at {at}"))
+    return replace(whole, slices=[slices[i] for i in slice_of.tolist()] if others else ())
+
+
+def blackjack_layout(axes: Sequence[Axis]) -> tuple[Layout, Flags]:
+    """Return the book's two grids, and the states in which a player can have to choose.
+
+    Below 12 there is nothing to lose by a card, so those sums have no cells.
+    """
+    states = np.arange(n_states_of(axes)).reshape([axis.size for axis in axes])
+    shown = states[21:11:-1, 1:]
+    grid = np.hstack([shown[..., 1], np.full((len(shown), 1), -1), shown[..., 0]])
+    player, dealer, ace = np.argwhere(states >= 0).T
+    cards = list("A23456789T")
+    layout = replace(
+        _layout(grid, (Action("stick", "s"), Action("hit", "H"))),
+        cells=np.column_stack([(21 - player).clip(0, 9), (dealer - 1).clip(0) + 11 * (1 - ace)]),
+        names=[
+            f"{p}{'s' * a}/{axes[1].label(d)}"
+            for p, d, a in zip(player.tolist(), dealer, ace.tolist(), strict=True)
+        ],
+        row_labels=list(map(str, range(21, 11, -1))),
+        column_labels=[*cards, "", *cards],
+        caption="dealer →  usable ace | none",
+    )
+    return layout, (dealer > 0) & (player <= 21) & (player >= np.where(ace, 12, 4))
+
+
+def _layout(states: Any, actions: tuple[Action, ...], **more: Any) -> Layout:
+    ground = np.where(states < 0, Ground.WALL, Ground.FLOOR)
+    letters = np.where(states < 0, "#", "F")
+    return Layout(states, letters, ground, actions, np.argwhere(states >= 0), Drawing.CHART, **more)

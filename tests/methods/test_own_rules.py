@@ -1,0 +1,108 @@
+"""Rules that users write."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tdtui
+from tdtui.cli.main import main
+from tdtui.core.errors import BadInput
+from tdtui.experiments.study import new_study
+from tdtui.methods.own import load_rule
+from tdtui.methods.registry import METHODS
+from tdtui.storage.studies import open_study, snapshot_of
+from tdtui.training import searches
+from tdtui.training.board import gist_of, main_rows
+from tdtui.training.timeline import Timeline
+from tests.support import setup_for, trained
+from tests.training.test_timeline import follow
+
+EXAMPLE = str(Path(__file__).parents[2] / "docs/examples/cautious.py")
+TERSE = """
+def onward(Q, t):
+    return t.discount * Q[t.s2, t.a2]
+
+def sarsa(agent, t, p):
+    agent.Q[t.s, t.a] += p.alpha * (t.r + onward(agent.Q, t) - agent.Q[t.s, t.a])
+"""
+
+
+@pytest.fixture(autouse=True)
+def forget_the_rules():
+    usual = dict(METHODS)
+    yield
+    METHODS.clear()
+    METHODS.update(usual)
+
+
+def written(folder, text):
+    (path := folder / "mine.py").write_text(text)
+    return str(path)
+
+
+def rows_of(update):
+    rows = main_rows(update, gist_of(update))
+    return ["".join(words.text for words in [row.name, *row.symbols]) for row in rows]
+
+
+def test_the_example_is_raced_explained_rewound_and_saved(tmp_path):
+    name = load_rule(EXAMPLE).name
+    study = new_study([setup_for("cliff", method) for method in (f"{name}:beta=0", "q-learning")])
+    study.timeline.advance(5000)
+    follow(searches.go_to_step(study.timeline, 3000))
+    own, built_in = study.timeline.race.runs
+    np.testing.assert_array_equal(own.agent.Q, built_in.agent.Q)
+    assert rows_of(study.timeline.update) == [
+        "targetR + γ·onward",
+        "δtarget − Q(S,A)",
+        "Q(S,A)Q(S,A) + α·δ",
+    ]
+    assert study.timeline.update.explanation.lines[0].formula[-1].symbol == "min Q(S′,·)"
+    snapshot_of(study).write(tmp_path / "run")
+    assert open_study(tmp_path / "run").missing == ""
+    del METHODS[name]
+    viewed = open_study(tmp_path / "run")
+    assert "--rule" in viewed.missing
+    np.testing.assert_array_equal(viewed.timeline.run.agent.Q, own.agent.Q)
+
+
+def test_a_rule_needs_no_names_and_no_return_and_may_have_helpers(tmp_path):
+    method = load_rule(written(tmp_path, TERSE))
+    assert (method.name, method.looks_ahead) == ("my-sarsa", True)
+    (timeline := Timeline.of(setup_for("cliff", "my-sarsa"))).advance(2000)
+    np.testing.assert_array_equal(timeline.run.agent.Q, trained("cliff", "sarsa", 2000).agent.Q)
+    assert rows_of(timeline.update) == ["Q(S,A)Q(S,A) + α·(R + onward(Q, t) − Q(S,A))"]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("return 1 +", "line 3: invalid syntax"),
+        ("return Q[t.s]", r"NameError: .*\(mine.py, line 3\)"),
+        ("agent.Q[t.s, t.a] = t.reward", r"AttributeError: .*\(mine.py, line 3\)"),
+        ("agent.Q[t.s, t.a] = np.random.random()", "t.luck"),
+        ("return agent.Q[t.s]", "its TD error or nothing"),
+        ("return np.fromiter([1.0], float)[0]", "cannot be compiled: line 3: .*fromiter"),
+    ],
+)
+def test_a_mistake_gets_a_short_error_at_its_own_line(tmp_path, body, words):
+    with pytest.raises(BadInput, match=f"mine.py: .*{words}") as raised:
+        load_rule(written(tmp_path, f"import numpy as np\ndef rule(agent, t, p):\n    {body}\n"))
+    assert len(str(raised.value)) < len(str(tmp_path)) + 200
+
+
+def test_an_index_out_of_bounds_stops_the_run_and_names_the_line(tmp_path, capsys):
+    path = written(tmp_path, "def rule(agent, t, p):\n    agent.Q[t.s2 + 9, t.a] -= 1\n")
+    assert main(["train", "cliff", "--rule", path]) == 2
+    assert re.search(r"at step [\d,]+: IndexError: .*\(mine.py, line 2\)", capsys.readouterr().err)
+
+
+def test_from_python_a_rule_is_a_function():
+    def my_q(agent, t, p):
+        Q = agent.Q
+        Q[t.s, t.a] += p.alpha * (t.r + t.discount * max(Q[t.s2]) - Q[t.s, t.a])
+
+    own, built_in = tdtui.compare("cliff", [my_q, "q-learning"], runs=5, episodes=50).results
+    np.testing.assert_array_equal(own.mean, built_in.mean)
