@@ -52,3 +52,22 @@ async def test_the_tour():
         await ui.press("s", "s", "s", "e")
         assert (ui.frame.step, ui.frame.update.t.r) == (goal, 1)
         assert np.count_nonzero(ui.frame.agent.Q) >= 6
+
+
+@pytest.mark.parametrize("text", [text for text in blocks("python") if "import tdtui" in text])
+def test_programs(text):
+    exec(text, {})
+
+
+def test_the_checked_log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (block,) = (text for text in blocks("sh") if "tdtui check" in text)
+    assert [main(shlex.split(line)[1:]) for line in block.splitlines()] == [0, 0]
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            assert (target := page.parent / file if file else page).exists(), file
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tdtui.cli import completion
 from tdtui.cli import options as shared
 from tdtui.cli.output import WRONG, echo_json, others_print_aside
 from tdtui.core.errors import BadInput, quote
@@ -15,9 +16,14 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", metavar="LOG.csv")
+@click.argument("file", metavar="LOG.csv", shell_complete=completion.files)
 @shared.method_option
-@click.option("--world", metavar="WORLD", help="Take the actions and the defaults from this world.")
+@click.option(
+    "--world",
+    metavar="WORLD",
+    shell_complete=completion.worlds,
+    help="Take the actions and the defaults from this world.",
+)
 @shared.json_option
 @shared.setting_options
 def check(file: str, methods: list[str], world: str | None, as_json: bool, **typed: Any) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from tdtui.cli import completion
 from tdtui.cli.compare import output_options, run_and_report
 from tdtui.cli.listing import lesson_list, write_sections
 from tdtui.cli.output import WRONG
@@ -14,7 +15,7 @@ from tdtui.cli.screen import open_app, screen_options
 
 
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.lessons)
 @click.option("--runs", metavar="N", help="Another number of seeds than the lesson's.")
 @output_options
 @screen_options

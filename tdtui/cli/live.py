@@ -32,6 +32,7 @@ def live(resume: bool, **typed: Any) -> int:
       tdtui check LOG.csv -a METHOD   find the first wrong update of your own program
       tdtui open FILE                 a saved run
       tdtui list                      the worlds, the methods and the lessons
+      tdtui completion SHELL          the script that completes all of this
     """
     from tdtui.api.watching import study_for
     from tdtui.experiments.experiment import design_from

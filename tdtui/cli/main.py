@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -11,6 +12,7 @@ import click
 
 from tdtui.cli.check import check
 from tdtui.cli.compare import compare
+from tdtui.cli.completion import VARIABLE, complete, completion
 from tdtui.cli.lesson import lesson
 from tdtui.cli.listing import list_command
 from tdtui.cli.live import live
@@ -24,13 +26,15 @@ from tdtui.core.kernels import ON_COMPILE
 
 _COMMANDS = {
     str(command.name): command
-    for command in (train, compare, lesson, check, open_command, solve, list_command)
+    for command in (train, compare, lesson, check, open_command, solve, list_command, completion)
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. With none named, open the trainer."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if VARIABLE in os.environ:
+        return complete(live, _COMMANDS)
     command, name = live, "tdtui"
     if arguments and arguments[0] in _COMMANDS:
         command = _COMMANDS[arguments.pop(0)]

@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
+from tdtui.cli import completion
 from tdtui.cli.options import env_arg_option, rule_option, with_rules
 from tdtui.cli.screen import open_app, screen_options
 from tdtui.core.errors import BadInput, quote
 
 
 @click.command("open")
-@click.argument("file")
+@click.argument("file", shell_complete=completion.files)
 @click.argument("env", required=False)
 @env_arg_option
 @rule_option

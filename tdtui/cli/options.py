@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from tdtui.cli import completion
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.settings import SETTINGS, setting_named
 from tdtui.experiments.metrics import METRICS
@@ -49,11 +50,17 @@ method_option = click.option(
     "methods",
     multiple=True,
     metavar="METHOD",
+    shell_complete=completion.methods,
     help="A method from 'tdtui list', with any settings of its own: "
     "sarsa-lambda:lambda=0.8,trace=replacing.",
 )
 rule_option = click.option(
-    "--rule", "rules", multiple=True, metavar="FILE.py", help="A method of your own."
+    "--rule",
+    "rules",
+    multiple=True,
+    metavar="FILE.py",
+    shell_complete=completion.files,
+    help="A method of your own.",
 )
 env_arg_option = click.option(
     "--env-arg",
@@ -72,7 +79,7 @@ setting_options = together(
     )
 )
 world_options = together(
-    click.argument("world", required=False),
+    click.argument("world", required=False, shell_complete=completion.worlds),
     setting_options,
     env_arg_option,
     click.option("--bins", metavar="N,…", help="How many bins each number of a Box gets."),
@@ -89,6 +96,7 @@ design_options = together(
     click.option(
         "--metric",
         metavar="NAME",
+        shell_complete=completion.names_or_files(lambda: [metric.name for metric in METRICS]),
         help=f"What the curves show: {'; '.join(f'{m.name}, {m.help}' for m in METRICS)}.",
     ),
     click.option(

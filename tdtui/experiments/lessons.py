@@ -11,14 +11,13 @@ from tdtui.core.errors import BadInput, printable, quote, unknown
 from tdtui.core.files import Section, checked, existing_file, naming, parse_toml, read_text
 from tdtui.core.settings import parse_values
 from tdtui.experiments.experiment import Design, Experiment, Move, design_from
+from tdtui.experiments.syllabus import lesson_files
 from tdtui.methods.registry import parse_method
 from tdtui.training.race import MOST_PANES
 from tdtui.training.setup import Setup, set_up
 from tdtui.worlds.catalogue import load_world
 from tdtui.worlds.editing import cell_named, with_start
 from tdtui.worlds.world import World
-
-_FOLDER = Path(__file__).parents[1] / "lessons"
 
 
 class _MovedStart(Section, frozen=True):
@@ -53,24 +52,15 @@ class Lesson:
     design: Design
 
 
-def built_in_lessons() -> dict[str, str]:
-    """Return the name and title of each, in the order of the book."""
-    return {name: parse_toml(read_text(path))["title"] for name, path in _files().items()}
-
-
 def load_lesson(name: str) -> Lesson:
     """Return the lesson with this built-in name or in this file."""
-    path = _files().get(name.lower()) or existing_file(name)
+    path = lesson_files().get(name.lower()) or existing_file(name)
     if path is None and ("/" in name or "." in name):
         raise BadInput(f"there is no lesson file {quote(name)}")
     if path is None:
-        raise unknown("lesson", name, _files())
+        raise unknown("lesson", name, lesson_files())
     with naming(path):
         return _lesson(checked(parse_toml(read_text(path)), _LessonFile), path.parent)
-
-
-def _files() -> dict[str, Path]:
-    return {path.stem.partition("-")[2]: path for path in sorted(_FOLDER.glob("*.toml"))}
 
 
 def _lesson(spec: _LessonFile, folder: Path) -> Lesson:

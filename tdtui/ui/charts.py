@@ -42,8 +42,8 @@ def draw_chart(canvas: Canvas, chart: "Chart") -> None:
     if chart.moved_at:
         x = round(chart.moved_at / last * (area.width - 1))
         area.cells[:, x, :BG] = ord("┊"), palette.WRITTEN
-    for mark, places, (_, lows, highs) in scaled:
-        draw_band(area, places, lows, highs, palette.band(mark.colour))
+    for _, places, (_, lows, highs) in scaled:
+        draw_band(area, places, lows, highs)
     for mark, places, (means, _, _) in scaled:
         draw_line(area, places, means, palette.series(mark.colour))
     # Each line carries its mark, at a place of its own, so that colour is not needed.

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tdtui.core.errors import BadInput, quote
 from tdtui.experiments.experiment import Experiment, design_from
-from tdtui.experiments.lessons import built_in_lessons, load_lesson
+from tdtui.experiments.lessons import load_lesson
 from tdtui.experiments.study import Study, study_of
+from tdtui.experiments.syllabus import built_in_lessons
 from tdtui.methods.registry import METHODS, parse_method
 from tdtui.training.race import MOST_PANES, check_sharing
 from tdtui.training.setup import Setup, set_up

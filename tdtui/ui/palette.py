@@ -37,13 +37,8 @@ ROLES = {"plain": TEXT, "read": READ, "written": WRITTEN, "heading": ACCENT, "as
 
 SERIES = (81, 209, 150, 177, 222, 204, 79, 252)
 """Those of the panes and their curves."""
-BANDS = (24, 94, 22, 89, 58, 95, 23, 238)
-LIGHT_BANDS = (153, 223, 194, 225, 230, 224, 195, 254)
+BAND = 238
 
 
 def series(line: int) -> int:
     return SERIES[line % len(SERIES)]
-
-
-def band(line: int) -> int:
-    return BANDS[line % len(BANDS)]

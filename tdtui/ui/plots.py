@@ -58,10 +58,10 @@ def draw_line(area: Canvas, places: Floats, heights: Floats, colour: int) -> Non
     chars[bits > 0] = (np.where(crossed, chars, BRAILLE) | bits)[bits > 0]
 
 
-def draw_band(area: Canvas, places: Floats, lows: Floats, highs: Floats, colour: int) -> None:
+def draw_band(area: Canvas, places: Floats, lows: Floats, highs: Floats) -> None:
     """Shade the characters of which the band covers half or more."""
     middles = (np.arange(area.width) + 0.5) / area.width
     low, high = (np.interp(middles, places, ends, np.nan, np.nan) for ends in (lows, highs))
     floor = np.arange(area.height)[::-1, None]
     covered = np.minimum(high * area.height, floor + 1) - np.maximum(low * area.height, floor)
-    area.cells[covered >= 0.5, BG] = colour
+    area.cells[covered >= 0.5, BG] = palette.BAND

@@ -26,6 +26,7 @@ class Familiar(NamedTuple):
     defaults_by_method: dict[str, Values] = {}  # noqa: RUF012
     episodes: int = 500
     steps: int = 200_000
+    caveats: dict[str, str] = {}  # noqa: RUF012
 
 
 FAMILIAR = {
@@ -52,6 +53,10 @@ FAMILIAR = {
         parse_values({"alpha": 0.2, "gamma": 1, "epsilon": 0}),  # Costs make it try what is new.
         episodes=1000,
         steps=400_000,
+        caveats={
+            "monte-carlo": "Monte Carlo hardly finds the flag: until it does, every episode pays "
+            "the same. SARSA finds it within a few hundred."
+        },
     ),
     "CartPoleEnv": Familiar(
         "a step +1 · it ends when the pole falls",

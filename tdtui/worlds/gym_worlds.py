@@ -53,7 +53,8 @@ def maker(env_id: str, env_args: Mapping[str, Any]) -> Callable[[], Env]:
 
     def make() -> Env:
         with warnings.catch_warnings(action="ignore"):
-            return gym.make(env_id, **{**env_args, **own})
+            env = gym.make(env_id, **{**env_args, **own})
+        return env.env if isinstance(env, gym.wrappers.OrderEnforcing) else env
 
     return make
 
@@ -163,6 +164,7 @@ def _live_world(
         familiar.rules,
         defaults=familiar.defaults,
         defaults_by_method=familiar.defaults_by_method,
+        caveats=familiar.caveats,
         episodes=familiar.episodes,
         steps=familiar.steps,
         live=replace(

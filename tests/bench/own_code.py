@@ -80,9 +80,7 @@ def learning():
     for method in ("q-learning", "sarsa", "monte-carlo"):
         gap = BEST - greedy_return(tdtui.train("Blackjack-v1", method))
         flag = np.mean(tdtui.train("MountainCar-v0", method).returns[-100:] > -200)
-        print(
-            f"{method}: Blackjack {gap:.4f} below the best; MountainCar's flag {flag:.0%} of the time"
-        )
+        print(f"{method}: Blackjack {gap:.4f} below the best; MountainCar's flag {flag:.0%}")
     runs = [tdtui.train("CartPole-v1", "neural-sarsa", seed=seed).returns for seed in range(10)]
     best = [np.convolve(returns, np.full(100, 0.01), "valid").max() for returns in runs]
     print("neural-sarsa on CartPole, best mean of 100 episodes:", *np.round(best).astype(int))

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 
-from tdtui.experiments.lessons import built_in_lessons
+from tdtui.experiments.syllabus import built_in_lessons
 from tdtui.training.run import Run
 from tests.bench.engine import row
 from tests.support import compared, setup_for

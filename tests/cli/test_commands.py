@@ -1,5 +1,9 @@
 import csv
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -149,3 +153,17 @@ def test_explain_prints_each_update_of_the_same_run(tdtui, tmp_path):
 
 def test_train_says_why_it_does_not_learn(tdtui):
     assert "random policy's values: try" in tdtui("train -a sarsa --policy random --steps 99")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [("l", "lesson list"), ("train cl", "cliff"), ("cliff -a sarsa-", "sarsa-lambda"),
+     ("lesson best", "best-n best-lambda"), ("compare --swe", "--sweep")],
+)  # fmt: skip
+def test_bash_completes(line, offered):
+    words = len(line.split())
+    script = f"""eval "$(tdtui completion bash)"; COMP_WORDS=(tdtui {line}); COMP_CWORD={words}
+        _tdtui_completion tdtui; echo ${{COMPREPLY[*]}}"""
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    told = subprocess.check_output(["bash", "-c", script], env={"PATH": path}, text=True)
+    assert told.strip() == offered

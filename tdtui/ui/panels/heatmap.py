@@ -16,7 +16,7 @@ from tdtui.ui.mosaic import Marks, Mosaic, draw_pixels
 from tdtui.ui.scale import Scale, scale_for, scale_of_differences
 from tdtui.ui.viewport import Window, window_on
 from tdtui.ui.views import Heat, heat_of, views_of
-from tdtui.worlds.layout import Ground, Layout
+from tdtui.worlds.layout import Drawing, Ground, Layout
 
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict
@@ -61,8 +61,10 @@ class Heatmap:
         """If `plain`, a value and an arrow are preferred to four small patches of colour."""
         shapes = zoom_levels(layout, width, height)
         detail, _, high = shapes[0]
-        if plain and layout.spatial and detail > Detail.ARROW and high < 3:
-            shapes.insert(0, CellShape(Detail.ARROW, min(7, (width - 1) // layout.shape[1]), high))
+        plain = (plain and layout.spatial) or layout.drawing is Drawing.CHART
+        if plain and detail > Detail.ARROW and (high < 3 or detail == Detail.STRIP):
+            wide = min(7, (width - 1 - margins(layout)[0]) // layout.shape[1])
+            shapes.insert(0, CellShape(Detail.ARROW, wide, min(high, 2)))
         self.zoom_levels = len(shapes)
         return shapes[self.zoom % len(shapes)]
 

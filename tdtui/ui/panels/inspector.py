@@ -13,6 +13,7 @@ from tdtui.ui import palette
 from tdtui.ui.canvas import Canvas, Span, shortened
 from tdtui.ui.charts import badge
 from tdtui.ui.panels.returns import sparkline
+from tdtui.worlds.layout import Ground
 from tdtui.worlds.world import World, signed
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ def draw_inspector(canvas: Canvas, frame: Frame, verdict: "Verdict | None", s: i
         why = (
             "A terminal state: its value is 0." if table.terminal[s] else "No agent ever acts here."
         )
-        inside.write(1, 0, Span(why))
+        wall = layout.spatial and layout.ground[layout.cell(s)] == Ground.WALL
+        inside.write(1, 0, Span("A wall." if wall else why))
         return
     actions = np.flatnonzero(table.offered[s]).tolist()
     columns = _columns(frame, verdict, s, actions, history=max(8, (inside.width - 60) // 2))

@@ -38,7 +38,7 @@ def nearest(red: float, green: float, blue: float) -> int:
 
 def is_ground(number: Cells) -> Flags:
     """Say which backgrounds are the screen itself, or a tint of it, and not a coloured patch."""
-    return np.isin(number, [*range(232, 243), *palette.BANDS])
+    return (number >= 232) & (number < 243)
 
 
 @cache
@@ -46,7 +46,6 @@ def light_surfaces() -> Ints:
     table = np.arange(256)
     for number in range(232, 243):
         table[number] = nearest(*(255 - 1.4 * np.maximum(RGB[number] - 18, 0)).tolist())
-    table[list(palette.BANDS)] = palette.LIGHT_BANDS
     return table
 
 
@@ -66,7 +65,7 @@ def light_inks() -> Ints:
 def surfaces_in_16(light: bool) -> Ints:
     table = np.array([_hue_in_16(number) for number in range(256)])
     ground = _WHITE + _BRIGHT if light else _BLACK
-    table[[*range(232, 239), *palette.BANDS]] = ground
+    table[232 : palette.BAND], table[palette.BAND] = ground, _GREY
     table[239:256] = _WHITE
     table[palette.HEAT] = [*_HEAT_IN_16, _YELLOW + _BRIGHT, _YELLOW + _BRIGHT]
     table[palette.SIGNED] = [*_SIGNED_IN_16, _YELLOW + _BRIGHT]
@@ -92,7 +91,7 @@ def ink_on_16(surface: Ints) -> Ints:
 def shades() -> Ints:
     """The character that stands for a surface where there is no colour."""
     table = np.full(256, ord(" "))
-    table[list(palette.BANDS)] = ord("░")
+    table[palette.BAND] = ord("░")
     table[palette.HEAT] = [
         ord("░▒▓█"[4 * i // len(palette.HEAT)]) for i in range(len(palette.HEAT))
     ]
