@@ -68,6 +68,7 @@ def test_the_checked_log(tmp_path, monkeypatch):
 def test_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            assert (target := page.parent / file if file else page).exists(), file
+            target = page.parent / file if file else page
+            assert target.exists(), file
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]

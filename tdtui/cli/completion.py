@@ -66,4 +66,5 @@ def _lessons() -> Iterable[str]:
     return built_in_lessons()
 
 
-worlds, methods, lessons, files = map(names_or_files, (_worlds, _methods, _lessons, list))
+worlds, methods, lessons = map(names_or_files, (_worlds, _methods, _lessons))
+files = names_or_files(list)

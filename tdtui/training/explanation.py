@@ -122,7 +122,7 @@ class _Tracer:
         if table == "V":
             symbol = re.sub(r"(V\([^,]*),[^)]*", r"\1", symbol)
         if operand.notation is None:
-            table = table if np.ndim(value) == 0 else None
+            table = table if np.isscalar(value) else None
             return Term(symbol, value, Entry(table, *map(int, place[1:])) if table else None)
         parts = operand.notation.parts(*place) if operand.notation.parts else ()
         return Term(symbol, value, Entry(table, int(place[1])) if table and parts else None, parts)

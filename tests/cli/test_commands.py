@@ -158,7 +158,7 @@ def test_train_says_why_it_does_not_learn(tdtui):
 @pytest.mark.parametrize(
     ("line", "offered"),
     [("l", "lesson list"), ("train cl", "cliff"), ("cliff -a sarsa-", "sarsa-lambda"),
-     ("lesson best", "best-n best-lambda"), ("compare --swe", "--sweep")],
+     ("lesson best", "best-n best-lambda"), ("compare --jo", "--jobs")],
 )  # fmt: skip
 def test_bash_completes(line, offered):
     words = len(line.split())
