@@ -16,9 +16,7 @@ lint: .venv/.has-lint
 	$(BIN)/lint-imports
 
 bench: .venv/.has-test
-	$(BIN)/python -m tests.bench.engine
-	$(BIN)/python -m tests.bench.screen
-	$(BIN)/python -m tests.bench.debugger
+	$(BIN)/python -m tests.bench $(ARGS)
 
 pictures: .venv/.has-test
 	$(BIN)/python -m docs.pictures

@@ -1,5 +1,7 @@
 """Takes the manual's screenshots from the real program: `make pictures`. Needs DejaVu Sans Mono."""
 
+import os
+import tempfile
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
@@ -35,7 +37,18 @@ def photograph(screen, name):
     image.save(Path(__file__).with_name(name), optimize=True)
 
 
-def main():
+def race():
+    with Terminal(
+        "cliff", "-a", "sarsa", "-a", "q-learning", "--paused", size=(132, 36)
+    ) as terminal:
+        terminal.wait_for("PAUSED")
+        terminal.press("g20004\r")
+        terminal.wait_for("step 20,004[\\s\\S]*─ 1,000 runs")
+        terminal.settle()
+        photograph(terminal.screen, "race.png")
+
+
+def one():
     arguments = ["frozenlake", "-a", "sarsa-lambda", "--speed", "300000"]
     with Terminal(*arguments, size=(132, 36)) as terminal:
         terminal.wait_for(r"step [4-9]\d\d,\d\d\d")
@@ -46,4 +59,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    for picture in (one, race):
+        with tempfile.TemporaryDirectory() as shelf:
+            os.environ["XDG_STATE_HOME"] = shelf
+            picture()

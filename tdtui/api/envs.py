@@ -8,9 +8,9 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 from tdtui.core.settings import parse_values
-from tdtui.worlds.as_gymnasium import WorldEnv
 from tdtui.worlds.catalogue import load_world
 from tdtui.worlds.grid import with_slip
+from tdtui.worlds.gym.export import WorldEnv
 
 
 def make_env(

@@ -17,10 +17,10 @@ from tdtui.core.types import Floats, Ints
 from tdtui.experiments.study import Study
 from tdtui.storage.studies import snapshot_of
 from tdtui.training.diagnosis import why_it_stopped
+from tdtui.training.explaining.working import as_plain_text
 from tdtui.training.frames import Update
 from tdtui.training.headless import LOG_HEADER, Training
 from tdtui.training.run import Run
-from tdtui.training.working import as_plain_text
 
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict

@@ -10,10 +10,10 @@ from tdtui.experiments.experiment import Design, Experiment
 from tdtui.experiments.study import Study, new_study
 from tdtui.storage.studies import open_study
 from tdtui.training.race import MOST_PANES
-from tdtui.ui.pace import parse_speed
 from tdtui.ui.running import run_app
 from tdtui.ui.start import Start
 from tdtui.ui.terminal.look import look_for
+from tdtui.ui.workers.pace import parse_speed
 
 
 def watch(

@@ -9,7 +9,7 @@ from tdtui.core.numbers import json_numbers
 from tdtui.core.types import NO_ACTION
 from tdtui.homework.checking import Finding
 from tdtui.homework.reading import Log
-from tdtui.training.working import the_update
+from tdtui.training.explaining.working import the_update
 from tdtui.worlds.layout import Action, Drawing, Layout
 
 _UNTOLD = ("policy", "max-steps", "seed", "trace-cutoff")

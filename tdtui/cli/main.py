@@ -21,8 +21,8 @@ from tdtui.cli.output import BAD_INPUT, INTERRUPTED
 from tdtui.cli.solve import solve
 from tdtui.cli.train import train
 from tdtui.core.ascii import spelt_out
+from tdtui.core.compiling import ON_COMPILE
 from tdtui.core.errors import BadInput, printable, unknown
-from tdtui.core.kernels import ON_COMPILE
 
 _COMMANDS = {
     str(command.name): command

@@ -10,8 +10,8 @@ from tdtui.core.numbers import abbreviated, json_numbers, precise
 from tdtui.core.rows import greedy_actions, row_any
 from tdtui.core.types import Flags, Floats
 from tdtui.training.diagnosis import why_not_learning
-from tdtui.ui.canvas import Canvas
-from tdtui.ui.charts import capitalised
+from tdtui.ui.drawing.canvas import Canvas
+from tdtui.ui.drawing.charts import capitalised
 from tdtui.ui.panels.returns import ceiling_note, draw_plot
 from tdtui.worlds.layout import Drawing, Ground, Layout
 

@@ -50,9 +50,9 @@ screen_options = together(*SCREEN_OPTIONS.values())
 def open_app(
     study: "Study", options: Mapping[str, Any], file: Path | None = None, plain: bool = False
 ) -> int:
-    from tdtui.ui.pace import parse_speed
     from tdtui.ui.running import run_app
     from tdtui.ui.start import Start
+    from tdtui.ui.workers.pace import parse_speed
 
     def read(name: str, parse: Callable[[str, str], Any]) -> Any:
         return None if options[name] is None else parse(name, options[name])

@@ -8,9 +8,9 @@ from rich.cells import cell_len
 
 from tdtui.core.numbers import abbreviated
 from tdtui.experiments.results import Results
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas
-from tdtui.ui.charts import results_page
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas
+from tdtui.ui.drawing.charts import results_page
 
 _PLOT_HEIGHT, _WIDEST = 16, 100
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.core.kernels import compile_loop
+from tdtui.core.compiling import compile_loop
 from tdtui.core.types import Floats, Ints
 from tdtui.exact.horizon import new_spread
 from tdtui.experiments import metrics

@@ -6,10 +6,10 @@ from typing import Any
 
 from tdtui.experiments.experiment import Design
 from tdtui.experiments.lessons import Lesson, Notes
+from tdtui.training.past.script import Edit, Script
+from tdtui.training.past.timeline import Timeline
 from tdtui.training.race import new_race
-from tdtui.training.script import Edit, Script
 from tdtui.training.setup import Setup
-from tdtui.training.timeline import Timeline
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import compile_loop, kernel
+from tdtui.core.compiling import compile_loop
+from tdtui.core.kernels import kernel
 from tdtui.core.policies import max_value
 from tdtui.core.settings import Values
 from tdtui.core.types import (

@@ -19,9 +19,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tdtui.core.compiling import CannotCompile, check_compiles
 from tdtui.core.errors import BadInput, blame, printable, quote
 from tdtui.core.files import existing_file, naming, read_text
-from tdtui.core.kernels import CannotCompile, adopt, check_compiles, kernel, own_kernel
+from tdtui.core.kernels import adopt, kernel, own_kernel
 from tdtui.core.types import Agent, Params, Policy, Records, Step
 from tdtui.methods.method import Method
 from tdtui.methods.registry import METHODS

@@ -20,10 +20,10 @@ from tdtui.storage import format as saved
 from tdtui.storage.archive import Archive, Arrays, insist, open_archive, write_archive
 from tdtui.storage.runs import pack_run, unpack_run
 from tdtui.storage.worlds import Code, pack_world, typed, unpack_world
+from tdtui.training.past.script import Edit, Script
+from tdtui.training.past.timeline import Timeline
 from tdtui.training.race import Race, Steering
-from tdtui.training.script import Edit, Script
 from tdtui.training.setup import Setup, set_up, titles_of
-from tdtui.training.timeline import Timeline
 from tdtui.worlds.world import World
 
 SUFFIX = ".tdtui"

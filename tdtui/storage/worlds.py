@@ -61,7 +61,7 @@ def _pack_live(live: Environment) -> SavedLive:
 
 def _unpack_live(saved: SavedLive, table: Table, code: Code | None) -> Environment:
     """Only the user, or else Gymnasium's own small environments, can say what is to be run."""
-    from tdtui.worlds.gym_worlds import connected, is_gymnasiums_own
+    from tdtui.worlds.gym.worlds import connected, is_gymnasiums_own
 
     axes = [Axis(printable(a[0]), *a[1:5], list(map(printable, a[5]))) for a in saved.axes]
     fits = all(a.low < a.high < a.low + 1e31 and len(a.words) in (0, a.size) for a in axes)

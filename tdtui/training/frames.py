@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tdtui.core.types import Agent, Floats, Params, Policy, Records, Step
 from tdtui.methods.method import Credit, Method
-from tdtui.training.explanation import Entry, Explanation, explain
+from tdtui.training.explaining.explanation import Entry, Explanation, explain
 from tdtui.training.history import Curve
 from tdtui.training.setup import Setup
 

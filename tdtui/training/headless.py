@@ -6,15 +6,15 @@ from typing import TextIO
 
 from tdtui.core.errors import BadInput
 from tdtui.core.types import NO_ACTION, Records
-from tdtui.training.checkpoints import Checkpoints
 from tdtui.training.chunks import Chunker
 from tdtui.training.frames import Update
+from tdtui.training.past.checkpoints import Checkpoints
+from tdtui.training.past.script import Script
+from tdtui.training.past.timeline import Timeline
 from tdtui.training.plan import NEVER, TAKEN
 from tdtui.training.race import Race
 from tdtui.training.run import Run
-from tdtui.training.script import Script
 from tdtui.training.setup import Setup
-from tdtui.training.timeline import Timeline
 
 LOG_HEADER = ",".join(TAKEN.names or ()) + "\n"
 

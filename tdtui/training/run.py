@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import compile_loop
+from tdtui.core.compiling import compile_loop
 from tdtui.core.policies import choose
 from tdtui.core.rng import high, key_for, low, word
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Params, Records

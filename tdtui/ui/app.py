@@ -10,9 +10,9 @@ from textual.driver import Driver as AnyDriver
 from textual.screen import Screen
 from textual.theme import Theme
 
-from tdtui.ui.canvas import Canvas
-from tdtui.ui.dashboard import Dashboard
-from tdtui.ui.dialogs import Dialog
+from tdtui.ui.drawing.canvas import Canvas
+from tdtui.ui.screens.dashboard import Dashboard
+from tdtui.ui.screens.dialogs import Dialog
 from tdtui.ui.start import Start
 from tdtui.ui.terminal.driver import Driver
 from tdtui.ui.terminal.line import Line

@@ -92,8 +92,8 @@ def _built_in_maps() -> dict[str, Path]:
 def _load_gymnasium(
     name: str, env_id: str, env_args: Mapping[str, Any], bins: str | None, ranges: str | None
 ) -> "World":
-    from tdtui.worlds.gym_worlds import gym_world
-    from tdtui.worlds.observations import Binning
+    from tdtui.worlds.gym.observations import Binning
+    from tdtui.worlds.gym.worlds import gym_world
 
     return gym_world(name, env_id, env_args, Binning(bins, ranges))
 
@@ -103,8 +103,8 @@ def _load_object(
 ) -> "World":
     from gymnasium import Env
 
-    from tdtui.worlds.gym_worlds import world_of_object
-    from tdtui.worlds.observations import Binning
+    from tdtui.worlds.gym.observations import Binning
+    from tdtui.worlds.gym.worlds import world_of_object
 
     if not isinstance(env, Env):
         raise BadInput(f"a world is a name, a path or a gymnasium.Env, not a {type(env).__name__}")

@@ -1,4 +1,4 @@
-"""Going back and running until, after a long run: python -m tests.bench.debugger"""
+"""Going back and running until, after a long run."""
 
 import random
 import resource
@@ -7,10 +7,11 @@ import time
 from copy import deepcopy
 
 from tdtui.core.settings import parse_values
-from tdtui.training import searches, stops
+from tdtui.training import stops
+from tdtui.training.past import searches
+from tdtui.training.past.timeline import Timeline
 from tdtui.training.stops import NO_STOP
-from tdtui.training.timeline import Timeline
-from tests.bench.engine import WORLDS, row
+from tests.bench.measuring import WORLDS, row
 from tests.support import setup_for
 
 STEPS = 10**9
@@ -65,7 +66,3 @@ def main():
     # A reward and an exploratory action come within a few steps, so they have no speed to speak of.
     for name in ("fall", "error", "policy", "cell", "optimal"):
         row(f"until {name}", [speed(world, searches.CONDITIONS[name].kind) for world in WORLDS], 2)
-
-
-if __name__ == "__main__":
-    main()

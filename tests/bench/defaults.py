@@ -1,4 +1,4 @@
-"""Every method on every world at its defaults: python -m tests.bench.defaults [METHOD...]
+"""Every method on every world at its defaults. [METHOD...]
 
 Each runs for ten million steps from each of three seeds, and the worst is shown. For control, 100
 means that the curve has come all the way from the random policy's level to its ceiling; where
@@ -64,7 +64,3 @@ def main():
     with ProcessPoolExecutor() as pool:
         for line in pool.map(row, sys.argv[1:] or METHODS):
             print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()

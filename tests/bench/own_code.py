@@ -1,34 +1,14 @@
-"""Live environments, a user's rule, and checking a log: python -m tests.bench.own_code"""
-
-import tempfile
-import time
-from pathlib import Path
+"""Live environments, and a user's rule."""
 
 import gymnasium as gym
 import numpy as np
 
 import tdtui
-from tests.bench.engine import WORLDS, row
-from tests.bench.seeds import process_seconds
+from tests.bench.measuring import WORLDS, row
+from tests.bench.peers import usual_loop
 from tests.blackjack import BEST, greedy_return
 
 SETTINGS = {"alpha": 0.1, "gamma": 0.99}
-
-
-def usual_loop(env_id, steps):
-    """Return the steps a second of Q-learning as it is commonly written, in NumPy."""
-    env, rng = gym.make(env_id), np.random.default_rng(0)
-    Q = np.zeros((env.observation_space.n, env.action_space.n))
-    (s, _), began = env.reset(seed=0), time.perf_counter()
-    for _ in range(steps):
-        choices = (
-            np.arange(Q.shape[1]) if rng.random() < 0.1 else np.flatnonzero(Q[s] == Q[s].max())
-        )
-        a = int(choices[0] if len(choices) == 1 else choices[rng.integers(len(choices))])
-        s2, r, ended, cut, _ = env.step(a)
-        Q[s, a] += 0.1 * (r + (0 if ended else 0.99 * Q[s2].max()) - Q[s, a])
-        s = env.reset()[0] if ended or cut else s2
-    return steps / (time.perf_counter() - began)
 
 
 def with_no_table(env_id):
@@ -69,13 +49,6 @@ def speeds():
         row(f"{rule.__name__}, against the built-in rule", np.divide(own, built_in), 2)
 
 
-def checking():
-    with tempfile.TemporaryDirectory() as folder:
-        for rows in (100_000, 100_000, 1_000_000):
-            tdtui.train("taxi", steps=rows, log=(log := Path(folder, "log.csv")))
-            print(f"checking {rows:,} rows: {process_seconds('check', log, '-aq-learning'):.1f} s")
-
-
 def learning():
     for method in ("q-learning", "sarsa", "monte-carlo"):
         gap = BEST - greedy_return(tdtui.train("Blackjack-v1", method))
@@ -88,9 +61,4 @@ def learning():
 
 def main():
     speeds()
-    checking()
     learning()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,13 +1,12 @@
-"""Many seeds, and the lessons: python -m tests.bench.seeds"""
+"""Many seeds, and the lessons."""
 
 import statistics
-import subprocess
-import sys
 import time
 
 from tdtui.experiments.syllabus import built_in_lessons
 from tdtui.training.run import Run
-from tests.bench.engine import row
+from tests.bench.measuring import WORLDS, heading, row, whole_process
+from tests.bench.peers import jax_loop
 from tests.support import compared, setup_for
 from tests.terminal import Terminal
 
@@ -17,9 +16,7 @@ SHORT_RUNS = {"cliff": 500, "frozenlake8x8": 500, "taxi": 500, "max-bias": 300}
 
 
 def process_seconds(*arguments):
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "tdtui", *arguments], check=True, capture_output=True)
-    return time.perf_counter() - began
+    return whole_process(*arguments)[0]
 
 
 def speed_alone(world, seeds, steps=10**9, episodes=10**15):
@@ -56,6 +53,16 @@ def short_runs():
         row(f"short runs together, --jobs {jobs}", [speed / 1e6 for speed in speeds])
 
 
+def against_jax():
+    heading("Q-learning on all cores, million steps/s", WORLDS)
+    settings, steps = {"alpha": 0.1, "gamma": 0.99}, 100_000
+    ours = [speed_together(w, None, settings=settings, steps=steps, runs=1024) for w in WORLDS]
+    theirs = [jax_loop(setup_for(world).world, 25_000_000) for world in WORLDS]
+    row("1,024 runs of 100,000 steps", [speed / 1e6 for speed in ours])
+    row("JAX with rlax", [speed / 1e6 for speed in theirs])
+    row("  ratio", [a / b for a, b in zip(ours, theirs, strict=True)], 2)
+
+
 def lessons():
     seconds = {}
     for name in built_in_lessons():
@@ -73,11 +80,8 @@ def main():
     median = statistics.median(process_seconds(*CLIFF) for _ in range(5))
     print(f"1,000 runs of SARSA and Q-learning on the cliff, whole process: {median:.2f} s")
     short_runs()
+    against_jax()
     interim = process_seconds(*FIGURE, "--runs", "50000", "--episodes", "100")
     asymptotic = process_seconds(*FIGURE, "--runs", "10", "--episodes", "100000")
     print(f"Figure 6.3 at full size: {interim:.0f} s and {asymptotic:.0f} s")
     lessons()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,5 @@
-"""The app flat out through a real sshd and a slow line, on Linux: python -m tests.bench.ssh"""
+"""The app flat out through a real sshd and a slow line, on Linux."""
 
-import os
 import random
 import re
 import subprocess
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.bench.measuring import cpu_seconds
 from tests.ssh import slow_line, ssh_command, sshd
 from tests.terminal import TDTUI, Terminal
 
@@ -26,8 +26,7 @@ def drawing_seconds(folder):
         try:
             ours = str(folder).encode() in (process / "environ").read_bytes()
             if ours and (process / "comm").read_text().startswith("python"):
-                fields = (process / "task" / process.name / "stat").read_text().split()
-                return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+                return cpu_seconds(process / "task" / process.name / "stat")
         except OSError:
             continue
     raise LookupError("the app is not running")
@@ -84,7 +83,3 @@ def main():
         for rate, tmux in LINES:
             measure(folder, port, rate, tmux, ONE, (80, 24))
             measure(folder, port, rate, tmux, FOUR, (160, 48))
-
-
-if __name__ == "__main__":
-    main()

@@ -13,9 +13,9 @@ from tdtui.experiments.study import new_study
 from tdtui.methods.own import load_rule
 from tdtui.methods.registry import METHODS
 from tdtui.storage.studies import open_study, snapshot_of
-from tdtui.training import searches
-from tdtui.training.board import gist_of, main_rows
-from tdtui.training.timeline import Timeline
+from tdtui.training.explaining.board import gist_of, main_rows
+from tdtui.training.past import searches
+from tdtui.training.past.timeline import Timeline
 from tests.support import setup_for, trained
 from tests.training.test_timeline import follow
 

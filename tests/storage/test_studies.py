@@ -20,8 +20,8 @@ from tdtui.experiments.study import Study, new_study, study_of
 from tdtui.methods.registry import METHODS
 from tdtui.storage import archive
 from tdtui.storage.studies import open_study, snapshot_of
-from tdtui.training import searches
-from tdtui.ui.canvas import Canvas
+from tdtui.training.past import searches
+from tdtui.ui.drawing.canvas import Canvas
 from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.ui.panels.traces import draw_traces
 from tdtui.ui.panels.world import draw_world

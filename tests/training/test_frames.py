@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tdtui.methods.registry import METHODS
-from tdtui.training.board import gist_of, headline, main_rows
-from tdtui.training.explanation import explain
+from tdtui.training.explaining.board import gist_of, headline, main_rows
+from tdtui.training.explaining.explanation import explain
+from tdtui.training.past.timeline import Timeline
 from tdtui.training.plan import NEVER
 from tdtui.training.race import Goal
-from tdtui.training.timeline import Timeline
 from tests.support import setup_for, trained, world_for
 
 

@@ -5,11 +5,11 @@ import pytest
 
 from tdtui.core.errors import BadInput
 from tdtui.core.settings import parse_values
-from tdtui.training import searches
-from tdtui.training.board import gist_of
+from tdtui.training.explaining.board import gist_of
+from tdtui.training.past import searches
+from tdtui.training.past.recasting import recast
+from tdtui.training.past.timeline import Timeline
 from tdtui.training.race import check_sharing
-from tdtui.training.recasting import recast
-from tdtui.training.timeline import Timeline
 from tests.support import setup_for, trained
 from tests.training.test_timeline import follow, straight
 

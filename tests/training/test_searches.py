@@ -3,8 +3,8 @@
 import pytest
 
 from tdtui.core.errors import BadInput
-from tdtui.training import searches
-from tdtui.training.timeline import Timeline
+from tdtui.training.past import searches
+from tdtui.training.past.timeline import Timeline
 from tdtui.training.verdict import Verdict
 from tests.support import setup_for
 from tests.training.test_timeline import follow

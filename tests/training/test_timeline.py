@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from tdtui.core.settings import parse_values
 from tdtui.methods.registry import METHODS
-from tdtui.training import checkpoints, searches
+from tdtui.training.past import checkpoints, searches
+from tdtui.training.past.timeline import Timeline
 from tdtui.training.run import Run
-from tdtui.training.timeline import Timeline
 from tests.support import setup_for, trained, world_for
 
 SWAPS = ["sarsa", "q-learning", "sarsa-lambda", "retrace", "dyna-q", "td", "value-iteration"]

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from tdtui.methods.registry import METHODS
-from tdtui.training.timeline import Timeline
-from tdtui.training.working import as_plain_text
+from tdtui.training.explaining.working import as_plain_text
+from tdtui.training.past.timeline import Timeline
 from tests.support import setup_for, world_for
 
 

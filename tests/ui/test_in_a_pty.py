@@ -89,7 +89,7 @@ def test_each_kind_of_terminal_gets_what_it_can_show(arguments, env, colours, un
 
 @pytest.mark.parametrize("ending", ["q", "\x03", signal.SIGTERM, "crash"])
 def test_however_it_ends_the_terminal_is_restored_and_the_run_kept(ending):
-    crashing = "import tdtui.ui.dashboard as d; d.Dashboard.action_zoom = lambda _: 1 / 0; "
+    crashing = "import tdtui.ui.screens.dashboard as d; d.Dashboard.action_zoom = lambda _: 1 / 0; "
     crashing += "import tdtui.__main__"
     with Terminal("cliff", "--paused", command=(sys.executable, "-c", crashing)) as terminal:
         terminal.wait_for("PAUSED")
@@ -145,7 +145,7 @@ def test_a_kill_in_the_middle_of_a_save_leaves_the_save_before(shelf):
     dying = (
         "import os, itertools; saves = itertools.count(); "
         "os.fsync = lambda f: next(saves) and (os.ftruncate(f, 99), os.kill(os.getpid(), 9)); "
-        "import tdtui.ui.keeper as k; k._LEAST_REST = 0.2; k._REST_PER_WORK = 0; "
+        "import tdtui.ui.workers.keeper as k; k._LEAST_REST = 0.2; k._REST_PER_WORK = 0; "
         "import tdtui.__main__"
     )
     with Terminal("cliff", "--speed", "1000", command=(sys.executable, "-c", dying)) as terminal:

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tdtui.ui.keys import KEYS
-from tdtui.ui.pace import FLAT_OUT
+from tdtui.ui.screens.keys import KEYS
+from tdtui.ui.workers.pace import FLAT_OUT
 from tests.support import trained
 from tests.ui.driving import driving
 

@@ -11,7 +11,7 @@ from tdtui.experiments.study import new_study
 from tdtui.storage import shelf as shelves
 from tdtui.storage.shelf import Slot, kept_runs, latest
 from tdtui.storage.studies import open_study, snapshot_of
-from tdtui.ui import keeper
+from tdtui.ui.workers import keeper
 from tests.support import setup_for
 from tests.ui.driving import driving
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from tdtui.core.numbers import abbreviated
 from tdtui.core.schedules import CONSTANT, VISITS
 from tdtui.core.settings import SETTINGS
-from tdtui.ui import palette
-from tdtui.ui.canvas import BG, Canvas, Span, shortened, width_of
-from tdtui.ui.keys import KEYS, NEVER_SHOWN, Key
-from tdtui.ui.pace import FLAT_OUT
-from tdtui.ui.trainer import Trainer
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import BG, Canvas, Span, shortened, width_of
+from tdtui.ui.screens.keys import KEYS, NEVER_SHOWN, Key
+from tdtui.ui.workers.pace import FLAT_OUT
+from tdtui.ui.workers.trainer import Trainer
 
 
 def draw_status(canvas: Canvas, trainer: Trainer, key: Callable[[int], list[Span]] | None) -> None:

@@ -6,16 +6,16 @@ import numpy as np
 
 from tdtui.core.numbers import precise
 from tdtui.core.types import UNAVAILABLE, Floats
-from tdtui.training.board import gist_of
-from tdtui.training.explanation import Line, Term
+from tdtui.training.explaining.board import gist_of
+from tdtui.training.explaining.explanation import Line, Term
 from tdtui.training.frames import Frame
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span, width_of
-from tdtui.ui.cells import CellShape, Detail, margins, zoom_levels
-from tdtui.ui.mosaic import Marks, Mosaic, draw_pixels
-from tdtui.ui.scale import Scale, scale_for, scale_of_differences
-from tdtui.ui.viewport import Window, window_on
-from tdtui.ui.views import Heat, heat_of, views_of
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span, width_of
+from tdtui.ui.drawing.cells import CellShape, Detail, margins, zoom_levels
+from tdtui.ui.drawing.mosaic import Marks, Mosaic, draw_pixels
+from tdtui.ui.drawing.scale import Scale, scale_for, scale_of_differences
+from tdtui.ui.drawing.viewport import Window, window_on
+from tdtui.ui.drawing.views import Heat, heat_of, views_of
 from tdtui.worlds.layout import Drawing, Ground, Layout
 
 if TYPE_CHECKING:

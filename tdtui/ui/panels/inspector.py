@@ -9,9 +9,9 @@ from tdtui.core.numbers import abbreviated, fitted, precise
 from tdtui.core.policies import probability
 from tdtui.experiments.experiment import pane_mark
 from tdtui.training.frames import Frame
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span, shortened
-from tdtui.ui.charts import badge
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span, shortened
+from tdtui.ui.drawing.charts import badge
 from tdtui.ui.panels.returns import sparkline
 from tdtui.worlds.layout import Ground
 from tdtui.worlds.world import World, signed

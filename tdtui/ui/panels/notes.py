@@ -3,8 +3,8 @@
 import textwrap
 
 from tdtui.experiments.lessons import Notes
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span
 
 
 def note_lines(notes: Notes, width: int) -> list[str]:

@@ -8,16 +8,16 @@ import numpy as np
 from tdtui.core.numbers import precise
 from tdtui.core.types import Floats
 from tdtui.experiments.experiment import pane_mark
-from tdtui.training.board import gist_of, headline, main_rows
+from tdtui.training.explaining.board import gist_of, headline, main_rows
 from tdtui.training.frames import Frame
 from tdtui.training.setup import titles_of
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span, shortened
-from tdtui.ui.charts import badge
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span, shortened
+from tdtui.ui.drawing.charts import badge
+from tdtui.ui.drawing.race_arrangement import rows_for_update
+from tdtui.ui.drawing.views import Heat, difference
 from tdtui.ui.panels.heatmap import Heatmap, draw_heat, fitting, legend, marks_of
 from tdtui.ui.panels.update import draw_rows
-from tdtui.ui.race_arrangement import rows_for_update
-from tdtui.ui.views import Heat, difference
 
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict

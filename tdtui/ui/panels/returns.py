@@ -9,10 +9,10 @@ from tdtui.core.numbers import abbreviated, precise
 from tdtui.core.types import Floats, Ints
 from tdtui.training.frames import Frame
 from tdtui.training.history import Curve
-from tdtui.ui import palette
-from tdtui.ui.canvas import BG, FG, Canvas, Span, width_of
-from tdtui.ui.plots import draw_axes, draw_line, plot_area
-from tdtui.ui.scale import usual_range
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import BG, FG, Canvas, Span, width_of
+from tdtui.ui.drawing.plots import draw_axes, draw_line, plot_area
+from tdtui.ui.drawing.scale import usual_range
 
 if TYPE_CHECKING:
     from tdtui.training.verdict import Verdict

@@ -2,10 +2,10 @@
 
 import textwrap
 
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span, width_of
-from tdtui.ui.charts import Text, badge, capitalised, draw_chart, remark_in, table
-from tdtui.ui.seeds import Report, Seeds
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span, width_of
+from tdtui.ui.drawing.charts import Text, badge, capitalised, draw_chart, remark_in, table
+from tdtui.ui.workers.seeds import Report, Seeds
 
 _NARROW, _WIDE = 28, 64
 

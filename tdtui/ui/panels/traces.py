@@ -6,8 +6,8 @@ from tdtui.core.numbers import fitted
 from tdtui.core.types import NO_ACTION
 from tdtui.methods.method import Credit
 from tdtui.training.frames import Frame
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.worlds.layout import Layout
 
 _REWARD_WIDTH = 4

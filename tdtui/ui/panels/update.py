@@ -1,10 +1,18 @@
 """The last update, worked: its target, its TD error, and the old and new value."""
 
 from tdtui.core.numbers import precise
-from tdtui.training.board import Row, Words, entry_name, gist_of, headline, main_rows, rival_targets
+from tdtui.training.explaining.board import (
+    Row,
+    Words,
+    entry_name,
+    gist_of,
+    headline,
+    main_rows,
+    rival_targets,
+)
 from tdtui.training.frames import Frame, Update
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span, width_of
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span, width_of
 
 
 def draw_update(canvas: Canvas, frame: Frame) -> None:

@@ -1,7 +1,7 @@
 """The world, in the kind of picture that suits it."""
 
 from tdtui.training.frames import Frame
-from tdtui.ui.canvas import Canvas
+from tdtui.ui.drawing.canvas import Canvas
 from tdtui.ui.scenes.chart import draw_chart
 from tdtui.ui.scenes.graph import draw_graph
 from tdtui.ui.scenes.grid import draw_grid

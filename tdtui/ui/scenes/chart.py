@@ -1,8 +1,8 @@
 """A live environment: each number of its observation, and where that stands in its range."""
 
 from tdtui.training.frames import Frame
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.worlds.world import signed
 
 

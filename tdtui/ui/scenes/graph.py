@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tdtui.training.frames import Frame
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.worlds.world import World, signed
 
 _LONGEST_LABEL = 6

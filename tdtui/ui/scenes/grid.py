@@ -4,9 +4,9 @@ import numpy as np
 
 from tdtui.core.types import Records
 from tdtui.training.frames import Frame
-from tdtui.ui import palette
-from tdtui.ui.canvas import BG, CHAR, FG, Canvas, Span
-from tdtui.ui.viewport import Window, window_on
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import BG, CHAR, FG, Canvas, Span
+from tdtui.ui.drawing.viewport import Window, window_on
 from tdtui.worlds.layout import COMPASS, DIAGONALS, Ground, Layout
 
 _FILL = np.array([0, 0, palette.GOAL, palette.HAZARD, palette.WALL])

@@ -1,8 +1,8 @@
 """The access-control queue: who is first in line, and which servers are busy."""
 
 from tdtui.training.frames import Frame
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.worlds.queue import PAYMENTS, SERVERS
 from tdtui.worlds.world import signed
 

@@ -5,8 +5,8 @@ from rich.cells import cell_len
 
 from tdtui.core.ascii import stand_in
 from tdtui.core.types import Flags
-from tdtui.ui import palette
-from tdtui.ui.canvas import BG, BOLD, CHAR, FG, SECOND_HALF, SPACE, Cells
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import BG, BOLD, CHAR, FG, SECOND_HALF, SPACE, Cells
 from tdtui.ui.terminal import colours
 from tdtui.ui.terminal.colours import DEFAULT
 from tdtui.ui.terminal.look import Look

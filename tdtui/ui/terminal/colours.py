@@ -7,8 +7,8 @@ import numpy as np
 from rich.color import Color
 
 from tdtui.core.types import Flags, Ints
-from tdtui.ui import palette
-from tdtui.ui.canvas import Cells
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Cells
 
 DEFAULT = -1
 """The terminal's own colour."""

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tdtui.ui.canvas import Cells
+from tdtui.ui.drawing.canvas import Cells
 from tdtui.ui.terminal.adapting import adapted
 from tdtui.ui.terminal.flow import Flow
 from tdtui.ui.terminal.look import Look

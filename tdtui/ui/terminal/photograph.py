@@ -11,8 +11,8 @@ from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
-from tdtui.ui import palette
-from tdtui.ui.canvas import Canvas, Span
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.ui.terminal.colours import RGB, nearest
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from tdtui.core.types import Flags
-from tdtui.ui.canvas import SECOND_HALF, SPACE, Cells
+from tdtui.ui.drawing.canvas import SECOND_HALF, SPACE, Cells
 from tdtui.ui.terminal.adapting import REVERSE
 from tdtui.ui.terminal.colours import DEFAULT, RGB
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdtui.ui import palette
-from tdtui.ui.canvas import BG, CHAR, FG, Canvas, Span
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import BG, CHAR, FG, Canvas, Span
 from tdtui.ui.terminal.adapting import adapted
 from tdtui.ui.terminal.colours import RGB
 from tdtui.ui.terminal.flow import Flow

@@ -1,0 +1,1 @@
+"""Going back and forth: checkpoints, what people did, and finding a step."""

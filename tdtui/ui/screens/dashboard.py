@@ -1,0 +1,170 @@
+"""The main screen's keys for running and editing. Each leaves an order with the trainer."""
+
+import asyncio
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from tdtui.core.errors import BadInput, unknown
+from tdtui.core.settings import SETTINGS, Values
+from tdtui.experiments.study import new_study
+from tdtui.methods.registry import parse_method
+from tdtui.training.setup import Setup, set_up
+from tdtui.ui.screens.comparing import method_entries
+from tdtui.ui.screens.dialogs import Entry, Picker, Prompt
+from tdtui.ui.screens.keys import KEYS, bindings
+from tdtui.ui.screens.saving import Saving
+from tdtui.worlds.catalogue import built_in_worlds, load_world
+
+
+class Dashboard(Saving):
+    # With priority, a key is dealt with before the next is handed out. Over a slow line keys come
+    # in bursts, and those meant for a dialog would otherwise be taken for commands.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(*binding, priority=True) for binding in bindings()
+    ]
+
+    def action_toggle_pause(self) -> None:
+        self.trainer.toggle_pause()
+        self.steering = False
+        self.say("")
+
+    def action_step(self) -> None:
+        self.trainer.step()
+        self.say("")
+
+    def action_finish_episode(self) -> None:
+        if not self.trainer.setup.has_episodes:
+            self.say("No episode of this world ends. Set a limit, or press space to run.")
+            return
+        self.trainer.finish_episode()
+        self.say("")
+
+    def action_speed(self, direction: int) -> None:
+        self.trainer.shift_speed(direction)
+        self.say("")
+
+    def action_restart(self) -> None:
+        if self.trainer.missing:
+            self.say(self.trainer.missing, trouble=True)
+            return
+        study = new_study(self.trainer.setups, shared=self.trainer.shared)
+        study.timeline.focus = self.trainer.focus
+        self.keeper.move_on()
+        self.trainer.open(study)
+        self.say("Restarted. The same seed and settings give the same run; o has the old one.")
+
+    def action_zoom(self) -> None:
+        self.heatmap.zoom = (self.heatmap.zoom + 1) % self.heatmap.zoom_levels
+        self.say("" if self.heatmap.zoom_levels > 1 else "The heatmap already shows every number.")
+        self.paint()
+
+    def action_next_view(self) -> None:
+        self.heatmap.next_view(self.trainer.frame)
+        self.say("")
+        self.paint()
+
+    def action_select(self, direction: int) -> None:
+        names = list(self.owners)
+        self.selected = names[(names.index(self.selected) + direction) % len(names)]
+        self.say(f"{SETTINGS[self.selected].help} [ ] nudge · enter type")
+
+    async def action_click_setting(self, name: str) -> None:
+        self.selected = name
+        self.say("")
+        await self.action_type_setting()
+
+    async def action_nudge(self, direction: int) -> None:
+        kind, value = SETTINGS[self.selected].kind, self._owner.settings[self.selected]
+        try:
+            await self._edit({self.selected: kind.nudge(value, direction)})
+        except BadInput as error:
+            self.say(str(error), trouble=True)
+
+    async def action_type_setting(self) -> None:
+        setting = SETTINGS[self.selected]
+        hint = f"{setting.help}\nType {setting.kind.describe()}."
+        value = self._owner.settings.show(setting.name)
+        await self.app.push_screen(
+            Prompt(
+                setting.name,
+                hint,
+                lambda text: self._edit({setting.name: setting.parse(text)}),
+                value,
+            )
+        )
+
+    async def action_pick_method(self) -> None:
+        hint = "Pick with ↓ ↑, or type. What has been learnt is kept."
+        title = f"Method of pane {self.trainer.focus + 1}" if self.racing else "Method"
+        current = self.trainer.setup.method.name
+        await self.app.push_screen(
+            Picker(title, hint, self._swap_method, method_entries(), current)
+        )
+
+    async def action_pick_world(self) -> None:
+        entries = [Entry(name, summary, name) for name, summary in built_in_worlds().items()]
+        hint = "Pick with ↓ ↑, or type a map's path, random:SIZE or a Gymnasium id."
+        current = self.trainer.setup.world.name
+        await self.app.push_screen(Picker("World", hint, self._swap_world, entries, current))
+
+    async def action_palette(self) -> None:
+        entries = [
+            Entry(key.shown, key.help, key.action)
+            for key in KEYS
+            if key.action not in ("palette", "")
+        ]
+        for name in self.owners:
+            entries.append(Entry(name, SETTINGS[name].help, f"click_setting('{name}')"))
+        chosen: list[str] = []
+
+        async def accept(answer: str) -> None:
+            if answer not in (entry.answer for entry in entries):
+                raise unknown("command", answer, (entry.name for entry in entries))
+            chosen.append(answer)
+
+        async def run_chosen(_: None) -> None:
+            for action in chosen:
+                await self.run_action(action)
+
+        await self.app.push_screen(
+            Picker("Commands", "Type to search.", accept, entries), run_chosen
+        )
+
+    async def action_help(self) -> None:
+        from tdtui.ui.screens.help import Help
+
+        await self.app.push_screen(Help(self.trainer.setup, self.notes))
+
+    @property
+    def _owner(self) -> Setup:
+        return self.trainer.setups[self.owners.get(self.selected, self.trainer.focus)]
+
+    async def _edit(self, values: Values) -> None:
+        setups = self.trainer.setups
+        panes = [p for p in self.panes_to_change if values.keys() & setups[p].in_use]
+        # In a thread, for a new chance of slipping rebuilds the world's table.
+        changes = await asyncio.to_thread(lambda: {p: setups[p].with_values(values) for p in panes})
+        self.check(setups, changes)
+        self.trainer.change(changes)
+        later = [name for name in values if SETTINGS[name].at_restart]
+        self.say(f"A new {later[0]} takes effect at a restart: press r." if later else "")
+
+    async def _swap_method(self, text: str) -> None:
+        old, pane = self.trainer.setup, self.trainer.focus
+        new = old.with_method(*parse_method(text))
+        self.check(self.trainer.setups, {pane: new})
+        self.trainer.change({pane: new})
+        self.say(f"{new.describe_swap(old)} {new.warning or ''}".strip(), bool(new.warning))
+
+    async def _swap_world(self, name: str) -> None:
+        olds, seed = self.trainer.setups, self.trainer.setup.settings.seed
+        world = await asyncio.to_thread(load_world, name, seed=seed)
+        news = [old.with_world(world) for old in olds]
+        self.open(new_study([set_up(world, None, {})] if self.trainer.missing else news))
+        told = [new.warning for new in news] + [
+            f"{old.method.title} cannot run here, so {new.method.title} does."
+            for old, new in zip(olds, news, strict=True)
+            if new.method is not old.method
+        ]
+        self.say(next(filter(None, told), ""), trouble=True)

@@ -1,0 +1,172 @@
+"""Dialogs for picking from a list and for typing a value. The run goes on behind them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.events import Click
+from textual.screen import ModalScreen
+from textual.widgets import Input, OptionList, Static
+from textual.widgets.option_list import Option
+
+from tdtui.core.errors import BadInput
+from tdtui.ui.drawing.canvas import Canvas
+from tdtui.ui.terminal.photograph import paint_segments
+
+Accept = Callable[[str], Awaitable[None]]
+"""Acts on the user's answer, or raises BadInput to keep the dialog open with the reason."""
+
+
+class Dialog(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", priority=True)]
+    DEFAULT_CSS = """
+    Dialog { align: center middle; background: $background; }
+    Dialog > .box {
+        width: 78; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;
+        background: $surface; border: round $primary;
+        border-title-style: bold; border-subtitle-color: $text-muted;
+    }
+    Dialog Input, Dialog Input:focus { background: $panel; background-tint: transparent; }
+    Dialog .hint { color: $text-muted; }
+    Dialog .fault { color: $warning; display: none; }
+    """
+
+    def painted(self) -> tuple[int, int, Canvas] | None:
+        """Return where its box stands, and what is in it."""
+        region = next((box.region for box in self.query(".box")), None)
+        if not region:
+            return None
+        canvas = Canvas(region.width, region.height)
+        for y, strip in enumerate(self._compositor.render_strips()[region.y : region.bottom]):
+            paint_segments(canvas, y, strip.crop(region.x, region.right))
+        return region.x, region.y, canvas
+
+    def on_click(self, click: Click) -> None:
+        if click.widget is self:
+            self.action_close()
+
+    def action_close(self) -> None:
+        if self.is_active:  # Over a slow line, a second click can come before the first has shown.
+            self.dismiss()
+
+
+class Prompt(Dialog):
+    """Asks for a line of text."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
+
+    def __init__(self, title: str, hint: str, accept: Accept, value: str = "") -> None:
+        super().__init__()
+        self._title, self._hint, self._accept = title, hint, accept
+        self._input = Input(value, compact=True)
+        self._input.cursor_blink = False
+        self._fault = Static(classes="fault", markup=False)
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="box") as box:
+            box.border_title, box.border_subtitle = self._title, "enter accept · esc cancel"
+            yield Static(self._hint, classes="hint", markup=False)
+            yield self._input
+            yield self._fault
+            yield from self._compose_more()
+
+    def _compose_more(self) -> ComposeResult:
+        return ()
+
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+
+    async def action_submit(self) -> None:
+        typed = asyncio.Event()  # Letters that came just before Enter may still be on their way.
+        self._input.call_later(typed.set)
+        await typed.wait()
+        await self._answer(self._meant())
+
+    def _meant(self) -> str:
+        return self._input.value.strip()
+
+    async def _answer(self, text: str) -> None:
+        try:
+            await self._accept(text)
+        except BadInput as error:
+            self._fault.update(str(error))
+            self._fault.display = True
+        else:
+            self.action_close()
+
+
+class Entry(NamedTuple):
+    name: str
+    summary: str
+    answer: str
+
+
+class Picker(Prompt):
+    """Offers a list that typing narrows. Text that matches nothing is the answer itself."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(key, f"move('{move}')", priority=True)
+        for key, move in {
+            "up": "cursor_up", "down": "cursor_down", "pageup": "page_up", "pagedown": "page_down"
+        }.items()
+    ]  # fmt: skip
+    DEFAULT_CSS = """
+    Picker OptionList {
+        height: auto; max-height: 70vh; border: none; padding: 0; background: $surface;
+        text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1;
+        & > .option-list--option-highlighted { color: $background; background: $primary; }
+    }
+    """
+
+    def __init__(
+        self, title: str, hint: str, accept: Accept, entries: Sequence[Entry], current: str = ""
+    ) -> None:
+        super().__init__(title, hint, accept)
+        self._entries, self._current = entries, current
+        self._list = OptionList()
+        self._list.can_focus = False
+        self._narrowed_to: str | None = None
+        self._narrow()
+
+    def _compose_more(self) -> ComposeResult:
+        yield self._list
+
+    def on_input_changed(self) -> None:
+        self._narrow()
+
+    async def action_move(self, move: str) -> None:
+        await self._list.run_action(move)
+
+    async def on_option_list_option_selected(self, selected: OptionList.OptionSelected) -> None:
+        await self._answer(selected.option.id or "")
+
+    def _meant(self) -> str:
+        self._narrow()  # Fast typing can bring Enter before the list has caught up.
+        highlighted = self._list.highlighted_option
+        return (highlighted and highlighted.id) or super()._meant()
+
+    def _narrow(self) -> None:
+        typed = self._input.value.strip().lower()
+        if typed == self._narrowed_to:
+            return
+        self._narrowed_to, self._fault.display = typed, False
+        found = [
+            entry for entry in self._entries if typed in f"{entry.name} {entry.summary}".lower()
+        ]
+        if typed:
+            found.sort(
+                key=lambda e: (e.name != typed, not e.name.startswith(typed), typed not in e.name)
+            )
+        width = max((len(entry.name) for entry in self._entries), default=0) + 2
+        self._list.set_options(
+            Option(Text.assemble((entry.name.ljust(width), "bold"), entry.summary), entry.answer)
+            for entry in found
+        )
+        current = [
+            i for i, entry in enumerate(found) if entry.answer == self._current and not typed
+        ]
+        self._list.highlighted = [*current, 0][0] if found else None

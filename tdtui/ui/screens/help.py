@@ -1,0 +1,84 @@
+"""The help screen: the keys, how to read each panel, and the settings."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from rich.table import Table
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from tdtui.core.settings import SETTINGS
+from tdtui.experiments.lessons import Notes
+from tdtui.training.setup import Setup
+from tdtui.ui.screens.dialogs import Dialog
+from tdtui.ui.screens.keys import GROUPS
+
+_PANELS = {
+    "World": "@ is the agent, and arrows are its latest moves. An orange one was a slip: the agent "
+    "chose one way and went another.",
+    "Q(s,a)": "What each action is thought to be worth in each state, drawn on the side that it "
+    "moves to. Lighter is better. The arrow is the greedy action, + a tie, · an action never "
+    "tried. ≤ and ≥ in the legend say that a few values lie beyond the scale. Pink is the value "
+    "just written, and pale blue what its target read; a deeper pink shared in the update.",
+    "Views": "v shows V, the size of the error, the states whose greedy action is wrong (coloured "
+    "by what it loses), the exact values and the visits. All are held against what this method "
+    "aims at, which the heatmap's lower border names with the root mean square error.",
+    "Traces": "The earlier pairs that share in this update, and by how much. n-step methods list "
+    "their pending steps, oldest first, with each one's weight in the oldest one's update.",
+    "Steps": "State, action, reward, next state and next action, newest first. States are "
+    "row,column from 0, and ■ is a terminal state.",
+    "Update": "The target is a better guess at Q(S,A), and δ is the TD error: how far off the "
+    "old value was. Q(S,A) moves a share α of the way.",
+    "Inspector": "One state's values beside the exact ones. Their history is sampled ever more "
+    "rarely as the run grows, and chance is the probability of taking each action.",
+    "Return": "The sum of an episode's rewards, smoothed, over the whole run. Beside it is the "
+    "exact value of the greedy policy and the best possible. The dotted line is the most that an "
+    "agent which explores this much can expect. Pink marks an edit.",
+    "Panes": "Runs from one seed, in lock step and on one colour scale. Below each are its own "
+    "count of episodes, the exact value of its greedy policy, and its recent return.",
+    "Seeds": "Each pane's present settings, run afresh from many seeds. A line is their mean and "
+    "its shading the 95% interval, often thinner than the line. ≈ best is within the noise. A "
+    "looping run ended with a greedy policy that never finishes; no run is left out of a mean.",
+}
+
+
+class Help(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "close", priority=True)]
+    DEFAULT_CSS = """
+    Help > VerticalScroll.box { width: 100; scrollbar-size-vertical: 1; }
+    Help .heading { color: $primary; text-style: bold; }
+    Help .section { margin-bottom: 1; }
+    """
+
+    def __init__(self, setup: Setup, notes: Notes | None) -> None:
+        super().__init__()
+        self._setup, self._notes = setup, notes
+
+    def compose(self) -> ComposeResult:
+        method = self._setup.method
+        settings = [SETTINGS[name] for name in self._setup.in_use]
+        sections = {
+            **{group: [(key.shown, key.help) for key in keys] for group, keys in GROUPS.items()},
+            "Reading the screen": list(_PANELS.items()),
+            "This method": [(method.title, f"{method.summary} ({method.source}).")],
+            "Its settings": [(setting.symbol, setting.help) for setting in settings],
+        }
+        with VerticalScroll(classes="box") as box:
+            box.border_title, box.border_subtitle = "Help", "↓ ↑ scroll · esc close"
+            if self._notes:
+                yield Static(self._notes.title, classes="heading", markup=False)
+                yield Static("\n\n".join(self._notes.paragraphs), classes="section", markup=False)
+            for heading, rows in sections.items():
+                yield Static(heading, classes="heading")
+                yield Static(_two_columns(rows), classes="section")
+
+
+def _two_columns(rows: Iterable[tuple[str, str]]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", min_width=9, no_wrap=True)
+    table.add_column()
+    for row in rows:
+        table.add_row(*row)
+    return table

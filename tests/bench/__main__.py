@@ -1,0 +1,19 @@
+"""Every benchmark, or those that are named: python -m tests.bench [NAME]..."""
+
+import os
+import sys
+import tempfile
+
+from tests.bench import commands, debugger, defaults, engine, own_code, screen, seeds, ssh
+
+USUAL = (engine, seeds, own_code, debugger, commands, screen, ssh)
+PARTS = {part.__name__.rpartition(".")[2]: part.main for part in USUAL}
+ON_REQUEST = {"defaults": defaults.main, "soak": screen.soak}
+
+if unknown := set(sys.argv[1:]) - {*PARTS, *ON_REQUEST}:
+    sys.exit(f"unknown: {' '.join(unknown)}; choose from {' '.join([*PARTS, *ON_REQUEST])}")
+with tempfile.TemporaryDirectory() as shelf:
+    os.environ["XDG_STATE_HOME"] = shelf  # The user's own runs stay as they are.
+    for name in sys.argv[1:] or PARTS:
+        print(f"\n===== {name}", flush=True)
+        (PARTS | ON_REQUEST)[name]()
