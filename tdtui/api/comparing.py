@@ -78,6 +78,8 @@ def run_experiment(
     finally:
         comparison.call_off()
     results = comparison.results()
+    if results.fault:
+        listener.notice(results.fault)
     entries = list(map(_entry, results.known))
     return Compared(entries, results.seconds, finished, experiment.points, results)
 

@@ -66,6 +66,5 @@ def run_and_report(
         click.echo(f"tdtui: stopped with {results.runs:,} runs of each finished", err=True)
         return INTERRUPTED
     if results.fault:
-        click.echo(f"tdtui: {results.fault}", err=True)
         return BAD_INPUT
     return WRONG * any(entry.troubles["diverged"] for entry in compared.results)

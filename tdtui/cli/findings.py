@@ -18,7 +18,7 @@ _MOST_LINES = 40
 
 def finding_as_json(log: Log, finding: Finding) -> dict[str, Any]:
     row = finding.checked if finding.wrong else None
-    values = [np.nan if row is None else log.steps[row]["q_after"], _right_value(finding)]
+    values = [np.nan if row is None else log.steps[row]["q_after"], finding.expected]
     return {
         "method": finding.setup.method.name,
         "settings": _settings(finding),
@@ -55,9 +55,12 @@ def finding_as_text(log: Log, finding: Finding) -> str:
         )
         working = ["".join(words.text for words in line) for line in the_update(update, layout)]
         lines += [f"  {line}" for line in working[-_MOST_LINES:]]
-        lines += ["", f"  right: {_right_value(finding):.12g}", f"  yours: {theirs:.12g}"]
+        lines += ["", f"  right: {finding.expected:.12g}", f"  yours: {theirs:.12g}"]
+    lines += [""] * bool(finding.notes) + finding.notes
     if not finding.mistakes:
-        return "\n".join([*lines, "", "It fits no known mistake. Are those your settings?"])
+        return "\n".join(
+            [*lines, "", "It fits no known mistake. Are those your settings, and did Q start at 0?"]
+        )
     lines += ["", *(f"Mistake: {mistake}." for mistake in finding.mistakes)]
     if update and finding.explained > row:
         reach = (
@@ -76,8 +79,3 @@ def _settings(finding: Finding) -> dict[str, str]:
     )
     untold = (*_UNTOLD, *["epsilon"] * (not reads_epsilon))
     return {name: setup.settings.show(name) for name in setup.in_use if name not in untold}
-
-
-def _right_value(finding: Finding) -> float:
-    update = finding.update
-    return update.method.estimate(update.after, update.t.s, update.t.a) if update else np.nan

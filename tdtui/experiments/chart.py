@@ -14,8 +14,9 @@ from tdtui.experiments.results import Band, Result, Results
 from tdtui.experiments.standings import heading
 from tdtui.experiments.tally import OVERALL
 
-_REACH, _REACH_OF_A_SWEEP = 1.5, 0.5
+_REACH, _REACH_OF_A_SWEEP = 1.5, 0.1
 """How far the range stretches beyond the later values, in their span, to take in the first ones."""
+_FEW_POINTS = 12
 
 
 class Line(NamedTuple):
@@ -84,8 +85,12 @@ def _sweep(results: Results, known: list[Result]) -> Chart:
                 )
             )
     merits = np.concatenate([[], *(line.band.mean for line in lines)])
-    ranked = np.sort(merits)[:: -metrics.METRICS[experiment.metric].sign]
-    low, high = _range([ranked[: len(ranked) * 2 // 3 + 1]], lines, _REACH_OF_A_SWEEP)
+    # Among many errors a few have blown up, and would flatten the rest.
+    many = len(merits) > _FEW_POINTS and experiment.metric == metrics.ERROR
+    usual = (1.6 if many else 10) * np.median(np.abs(merits)) if merits.size else 0
+    low, high = _range(
+        [merits[np.abs(merits) <= usual] if usual else merits], lines, _REACH_OF_A_SWEEP
+    )
     setting = SETTINGS[name]
     ticks = {
         places[value]: setting.kind.show(value) for value in sorted(values, key=places.__getitem__)

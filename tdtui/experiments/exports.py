@@ -111,6 +111,11 @@ def write_plot(results: Results, path: Path) -> None:
         marker = "o" if results.experiment.design.sweep else ""
         axes.plot(x, band.mean, f"C{number % 10}", marker=marker, markersize=3, label=title)
         axes.fill_between(x, band.low, band.high, color=f"C{number % 10}", alpha=0.25, linewidth=0)
+        for beyond, edge, arrow in (
+            (band.mean > chart.high, chart.high, "^"),
+            (band.mean < chart.low, chart.low, "v"),
+        ):
+            axes.plot(x[beyond], [edge] * beyond.sum(), f"C{number % 10}{arrow}", markersize=4)
     if chart.moved_at:
         axes.axvline(chart.moved_at, color="grey", linestyle=":")
     margin = 0.02 * (chart.high - chart.low)

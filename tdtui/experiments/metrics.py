@@ -17,17 +17,17 @@ class Metric(NamedTuple):
 METRICS = (
     Metric("return", "return while training",
            "the sum of an episode's rewards, exploring and all", +1),
-    Metric("length", "episode length", "the steps in an episode", -1),
-    Metric("episodes", "episodes finished", "how many episodes have ended so far", +1),
     Metric("greedy", "greedy return",
            "the greedy policy's exact expected return, with no exploring", +1),
     Metric("finishes", "greedy finishes", "the greedy policy's chance of ending the episode", +1),
     Metric("error", "error", "the root mean square distance from the exact values", -1),
+    Metric("length", "episode length", "the steps in an episode", -1),
+    Metric("episodes", "episodes finished", "how many episodes have ended so far", +1),
     Metric("wrong-start", "wrong first moves",
            "the chance that an episode begins with an action that is not optimal", -1),
 )
 # fmt: on
-RETURN, LENGTH, EPISODES, GREEDY, FINISHES, ERROR, WRONG_START = range(len(METRICS))
+RETURN, GREEDY, FINISHES, ERROR, LENGTH, EPISODES, WRONG_START = range(len(METRICS))
 N_METRICS = len(METRICS)
 OF_EPISODES = (RETURN, LENGTH)
 """These are means over the episodes since the last point. The others are taken at the point."""

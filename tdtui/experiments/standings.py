@@ -11,10 +11,11 @@ from tdtui.experiments.tally import FINAL, OVERALL
 
 _ALWAYS_SHOWN = (metrics.RETURN, metrics.GREEDY, metrics.FINISHES, metrics.ERROR, metrics.LENGTH)
 _FEWEST_TO_COUNT, _NEARLY_ALL = 20, 0.9
+_COUNTED = ", and count from there with their worst episode"
 _TROUBLES = {
-    "diverged": "diverged",
-    "stuck": "got stuck in an episode",
-    "broken": "were broken off by an error in the environment",
+    "diverged": f"diverged{_COUNTED}",
+    "stuck": f"got stuck in an episode{_COUNTED}",
+    "broken": f"met an error in the environment{_COUNTED}",
     "looping": "ended with a greedy policy that never finishes",
 }
 
@@ -62,7 +63,7 @@ def troubles(results: Results) -> list[str]:
 
 def troubles_in_brief(results: Results) -> str:
     counts = {kind: sum(result.troubles[kind] for result in results.known) for kind in _TROUBLES}
-    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    return ", ".join(f"{kind}: {count:,} runs" for kind, count in counts.items() if count)
 
 
 def basis(results: Results) -> str:
@@ -109,7 +110,7 @@ def _ranking(results: Results, metric: int, span: int, brief: bool) -> Ranking:
 def _remark(result: Result, best: Result, all_: Sequence[Result], metric: int, span: int) -> str:
     if metric == metrics.ERROR and len({other.aim.digest for other in all_}) > 1:
         return f"from {result.aim.name}"  # Errors from different aims do not rank.
-    if len(all_) == 1:
+    if len(all_) == 1 or min(other.runs for other in all_) == 1:
         return ""
     if result is best:
         others = (_remark(other, best, all_, metric, span) for other in all_ if other is not best)

@@ -1,14 +1,16 @@
 """The verdict on a log: the first step that is wrong, and what would explain it."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
 from tdtui.core.errors import BadInput
 from tdtui.core.settings import Values
 from tdtui.core.types import NO_ACTION, Flags, Records
-from tdtui.homework.mistakes import Suspect, harmless, suspects
+from tdtui.homework.mistakes import Suspect, harmless, readings, suspects
 from tdtui.homework.reading import Log
 from tdtui.homework.replay import Precision, Replay, Theory, best_replay, precision_of, step_of
 from tdtui.methods.method import Method, Task
@@ -23,7 +25,7 @@ _UNDETERMINED = {
 }
 _HANGS_ON_TIES = ("q-lambda", "tree-backup")
 _MOST_PAIRS, _MOST_MISTAKES = 20_000_000, 3
-_ROWS_OF_A_FIT = 20
+_ROWS_OF_A_FIT = 200
 """A theory that does not fit the whole log has to get at least this much further."""
 _ROWS_TO_SIFT, _ROWS_FOR_TIES, _FEWEST_TIES = 5000, 2000, 20
 _CLIFF_START, _CLIFF_FALL = "36", -100
@@ -41,6 +43,7 @@ class Finding:
     explained: int = 0
     """How many rows are as those mistakes would make them."""
     notes: list[str] = field(default_factory=list)
+    expected: float = np.nan
 
 
 def check_method(method: Method, chosen: Values) -> None:
@@ -57,21 +60,19 @@ def check_log(log: Log, method: Method, chosen: Values, offered: Flags | None = 
     if shape[0] * shape[1] > _MOST_PAIRS or (method.name == "batch-td" and shape[0] > 1024):
         raise BadInput(f"the log has too many states and actions: {shape[0]:,} and {shape[1]:,}")
     actions = np.ones(shape, bool) if offered is None else offered
-    theory, notes = Theory(method, {"trace-cutoff": 0.0, **chosen}, steps, actions), []
+    theory = Theory(method, {"trace-cutoff": 0.0, **chosen}, steps, actions)
     if "n" in theory.setup.in_use and (
         refusal := method.refusal(theory.setup.world, theory.setup.settings)
     ):
         raise BadInput(f"{method.title} cannot run: {refusal}")
+    theory, notes = _most_charitable(theory, precision, offered is not None)
     outcome, trusting = best_replay(theory, precision)
-    for suspect in harmless(theory, offered is not None) if outcome.right < len(steps) else ():
-        if best_replay(suspect.theory, precision)[0].right == len(steps):
-            theory, notes = suspect.theory, [f"That takes it that {suspect.words}."]
-            outcome, trusting = best_replay(theory, precision)
-            break
     row, fault = _first_fault_of_order(log, method)
     if fault and row <= outcome.right:
         return Finding(theory.setup, row, True, None, [fault], len(steps))
     if outcome.right == len(steps):
+        if (steps["q_after"] == theory.setup.settings.initial_q).all():
+            notes.append("But no value ever changes in this log, so it proves little. Log more.")
         return Finding(theory.setup, len(steps), notes=notes + _note_on_ties(theory, precision))
 
     mistakes, explained = _diagnose(theory, precision, outcome.right)
@@ -83,10 +84,45 @@ def check_log(log: Log, method: Method, chosen: Values, offered: Flags | None = 
             outcome.right,
             notes=[f"{doubt} may have decided a tie. Log float64 in full."],
         )
-    (replay := Replay(theory, precision, trusting)).run(outcome.right)
-    update = _update_at(replay, outcome.right)
-    mistakes = mistakes or _of_this_row(replay, update, precision)
-    return Finding(theory.setup, outcome.right, True, update, mistakes, explained)
+    (replay := Replay(theory, precision, trusting)).run(outcome.at)
+    update = _update_at(replay, outcome.at)
+    mistakes = mistakes or _of_this_row(replay, update)
+    return Finding(
+        theory.setup, outcome.right, True, update, mistakes, explained, notes, outcome.value
+    )
+
+
+def _most_charitable(
+    theory: Theory, precision: Precision, exact_world: bool
+) -> tuple[Theory, list[str]]:
+    """Return the right way to learn that fits the log best, and what it takes for granted."""
+
+    def reach(theory: Theory) -> int:
+        return best_replay(theory, precision)[0].right
+
+    rows = len(theory.steps)
+    if reach(theory) == rows:
+        return theory, []
+    ways = [Suspect("", theory), *readings(theory)]
+    for way in ways:
+        for words, fitted in chain(
+            [Suspect("", way.theory)], _harmless_chains(way.theory, exact_world)
+        ):
+            if reach(fitted) == rows:
+                return fitted, [
+                    f"That takes it that {' and that '.join(filter(None, [way.words, words]))}."
+                ]
+    best = max(ways, key=lambda way: reach(way.theory))
+    return best.theory, [f"That takes it that {best.words}."] * bool(best.words)
+
+
+def _harmless_chains(theory: Theory, exact_world: bool) -> Iterator[Suspect]:
+    """Yield each harmless difference and, for Monte Carlo, each with a second one."""
+    firsts = list(harmless(theory, exact_world))
+    yield from firsts
+    for first in firsts:
+        for second in harmless(first.theory, True) if "visit" in theory.setup.in_use else ():
+            yield Suspect(f"{first.words} and that {second.words}", second.theory)
 
 
 def _with_next_actions(steps: Records) -> Records:
@@ -133,7 +169,7 @@ def _diagnose(theory: Theory, precision: Precision, row: int) -> tuple[list[str]
         if best is None or further <= reach:
             break
         theory, mistakes, reach = best.theory, [*mistakes, best.words], further
-        if reach == rows or reach >= 2 * settled[1] + _ROWS_OF_A_FIT:
+        if reach == rows or reach >= 4 * settled[1] + _ROWS_OF_A_FIT:
             settled = mistakes, reach
     return settled
 
@@ -155,16 +191,18 @@ def _update_at(replay: Replay, row: int) -> Update:
     )
 
 
-def _of_this_row(replay: Replay, update: Update, precision: Precision) -> list[str]:
+def _of_this_row(replay: Replay, update: Update) -> list[str]:
     """Say what one row suggests, where no theory fits the rows after it."""
     row, t = replay.row, update.t
-    theirs, old = replay.steps[row]["q_after"], replay.method.estimate(update.before, t.s, t.a)
-    if not np.isfinite(theirs):
+    if not np.isfinite(replay.steps[row]["q_after"]):
         return ["the value is not a number, as after an overflow or a division by 0"]
-    if replay.method.looks_ahead and t.discount and replay.fitting_next_action(row) is not None:
+    if (
+        replay.method.family != "monte-carlo"
+        and replay.method.looks_ahead
+        and t.discount
+        and replay.fitting_next_action(row) is not None
+    ):
         return ["A′ is not the action taken: the target reads another one"]
-    if abs(theirs - old) <= precision.rounding[row]:
-        return ["the value did not change: is q_after logged before the update?"]
     return []
 
 

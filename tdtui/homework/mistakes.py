@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from tdtui.core.schedules import CONSTANT, VISITS, Schedule, constant
 from tdtui.core.settings import SETTINGS, Values
 from tdtui.core.types import NO_ACTION
 from tdtui.homework.replay import Precision, Replay, Theory
-from tdtui.homework.wrong_rules import WRONG_RULES
+from tdtui.homework.wrong_rules import WRONG_RULES, backwards
 from tdtui.methods.registry import METHODS
 
 _TARGETS = {
@@ -27,10 +28,29 @@ class Suspect(NamedTuple):
     theory: Theory
 
 
+def readings(theory: Theory) -> Iterator[Suspect]:
+    """Yield the other moments at which a row may have its value, where updates come late."""
+    if theory.method.family in ("n-step", "monte-carlo", "prediction"):
+        if "n" in theory.setup.in_use:
+            own = replace(theory, delay=theory.setup.settings.n - 1)
+            yield Suspect("a row has its pair's value after that pair's own update", own)
+        late = replace(theory, delay=len(theory.steps))
+        yield Suspect("a row has its pair's value at the end of the episode", late)
+
+
 def harmless(theory: Theory, exact_world: bool) -> Iterator[Suspect]:
     """Yield what is no mistake, though it changes the numbers."""
     if "trace-cutoff" in theory.setup.in_use and theory.setup.settings.trace_cutoff == 0:
         yield Suspect("traces below 0.0001 are dropped", theory.with_values({"trace-cutoff": 1e-4}))
+    if theory.method is METHODS["monte-carlo"]:
+        backward = replace(theory, method=replace(theory.method, rule=backwards))
+        yield Suspect("an episode's updates go from its last step to its first", backward)
+    if "visit" in theory.setup.in_use:
+        for words, other in islice(_other_endings(theory), 1):
+            if "time-out" in words:
+                yield Suspect(
+                    "the return of an episode that is cut off is its rewards alone", other
+                )
     if exact_world:
         return
     steps, (n_states, n_actions) = theory.steps, theory.offered.shape
@@ -51,7 +71,12 @@ def suspects(theory: Theory, precision: Precision, row: int) -> Iterator[Suspect
     """Yield what may explain a wrong row. Of those that fit equally, the first is named."""
     yield from _other_rules(theory)
     yield from _other_endings(theory)
+    if not theory.delay:
+        yield Suspect("q_after is logged before the update", replace(theory, delay=-1))
     yield from _other_settings(theory, precision, row)
+    for name, rule, words in WRONG_RULES:
+        if name == theory.method.name:
+            yield Suspect(words, replace(theory, method=replace(theory.method, rule=rule)))
 
 
 def _other_rules(theory: Theory) -> Iterator[Suspect]:
@@ -62,9 +87,6 @@ def _other_rules(theory: Theory) -> Iterator[Suspect]:
             for other in others[names.index(method.name) :][: names is not others]:
                 twin = replace(theory, method=METHODS[other], chosen={**theory.chosen, **kept})
                 yield Suspect(f"{whose} target is used for {method.title}", twin)
-    for name, rule, words in WRONG_RULES:
-        if name == method.name:
-            yield Suspect(words, replace(theory, method=replace(method, rule=rule)))
     if method.name in ("q-learning", "q-lambda") and theory.phantom is None:
         yield Suspect(
             "the maximum starts from 0, so it is never negative", replace(theory, phantom=0.0)
@@ -114,6 +136,9 @@ def _other_settings(theory: Theory, precision: Precision, row: int) -> Iterator[
     ):
         spread = constant(settings.epsilon.start * n_actions / (n_actions - 1))
         yield from other("epsilon", spread, "ε is not spread over all actions, but over the others")
+    if "trace" in in_use and settings.alpha.kind == CONSTANT and settings.lam:
+        faded = constant(settings.alpha.start * settings.gamma * settings.lam)
+        yield from other("alpha", faded, "traces fade before the update, where they should after")
     for name in ("trace", "visit"):
         yield from other(name, SETTINGS[name].kind.nudge(settings[name], 1))
     for n in (

@@ -20,6 +20,7 @@ NEEDED = ("state", "action", "reward", "next_state", "terminated", "q_after")
 
 _BLOCK, _TITLE_LINES = 20_000, 30
 _WRAPPED = re.compile(r"(?:(?:np|numpy|torch)\.)?\w+\(\[?([^,\]]*)\]?(?:,.*)?\)|\[(.*)\]")
+_IN_NUMPY = re.compile(r"np\.\w+\(([^()]*)\)")
 _WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0}
 _BLANKS = ("", "none", "nan", "na", "n/a", "<na>", "null", "-")
 _NAMES = {name.replace("_", ""): name for name in TAKEN.names or ()}
@@ -154,7 +155,7 @@ def _numbered(
         if value is not None and np.isnan(value):
             raise BadInput(f"line {lines[cells.index(cell)]}: {name} is empty")
         whole = value is not None and float(value).is_integer()
-        label = str(int(value or 0)) if whole else " ".join(cell.split())
+        label = str(int(value or 0)) if whole else _IN_NUMPY.sub(r"\1", " ".join(cell.split()))
         numbers[cell] = known.setdefault(label, len(known))
     return np.fromiter(map(numbers.__getitem__, cells), float, len(cells))
 

@@ -53,6 +53,8 @@ class Outcome(NamedTuple):
     """How many rows agree before the first that does not."""
     value: float
     """What that one should have had."""
+    at: int
+    """The step after which it should have had that."""
     near_tie: bool
     """Whether, up to there, rounding may have decided which action is greedy."""
 
@@ -69,6 +71,8 @@ class Theory:
     """The value of one more action in every state, which is never taken."""
     forgets: bool = True
     """Whether an episode's end clears traces."""
+    delay: int = 0
+    """A row has its pair's value so many steps on, or at the episode's end. It may be −1."""
 
     @cached_property
     def setup(self) -> Setup:
@@ -123,7 +127,8 @@ class Replay:
             precision.slack,
             trusting,
             theory.forgets,
-            np.zeros(2),
+            theory.delay,
+            np.zeros(4),
         )
         self.row = 0
         name = f"{self.method.rule.__name__}_replay"
@@ -141,8 +146,8 @@ class Replay:
             self._guess_next_action(row)
         else:
             self._go_to(until)
-        value, ties = self._manner.found
-        return Outcome(self.row, value, ties > 0)
+        value, ties, _, wrong = self._manner.found
+        return Outcome(int(wrong) if self.row < until else self.row, value, self.row, ties > 0)
 
     def _go_to(self, row: int) -> bool:
         self.row = self._replay(*self._arguments(self.agent, row))
@@ -155,11 +160,12 @@ class Replay:
 
     def fitting_next_action(self, row: int) -> int | None:
         step, logged = self.steps[row], self.steps[row]["next_action"]
-        misses = {}
+        misses, found = {}, self._manner.found.copy()
         for action in np.flatnonzero(self.agent.Q[step["next_state"]] > UNAVAILABLE).tolist():
             step["next_action"] = action
             if self._replay(*self._arguments(deepcopy(self.agent), row + 1)) > row:
                 misses[action] = abs(self._manner.found[0] - step["q_after"])
+            self._manner.found[:] = found
         step["next_action"] = logged
         return min(misses, key=misses.__getitem__, default=None)
 
@@ -172,8 +178,9 @@ class _Manner(NamedTuple):
     slack: float
     trusting: bool
     forgets: bool
+    delay: int
     found: Floats
-    """The latest value worked out, and the count of near ties."""
+    """The latest value worked out, the count of near ties, the rows compared, and the wrong one."""
 
 
 def _open_ended(steps: Records) -> Flags:
@@ -184,7 +191,12 @@ def _open_ended(steps: Records) -> Flags:
 def best_replay(theory: Theory, precision: Precision) -> tuple[Outcome, bool]:
     """Return the outcome that gets furthest, and whether it was trusting."""
     exact = Replay(theory, precision, False).run()
-    if exact.right == len(theory.steps) or not precision.coarse or theory.setup.predicts:
+    if (
+        exact.right == len(theory.steps)
+        or not precision.coarse
+        or theory.setup.predicts
+        or theory.delay
+    ):
         return exact, False
     trusting = Replay(theory, precision, True).run()
     return (trusting, True) if trusting.right > exact.right else (exact, False)
@@ -230,10 +242,21 @@ def _build(method: Method) -> Callable[..., int]:
             manner.found[1] += rivals > 1 and best != 0
             agent.visits[t.s, t.a] += 1
             rule(agent, t, for_pair(p, agent, t.s, t.a))
-            ours = manner.found[0] = estimate(agent, t.s, t.a)
-            allowed = manner.rounding[row] + manner.slack * (size + abs(ours))
-            if abs(ours) < 1e30 and not abs(theirs - ours) <= allowed:
-                return row
+            due = row + 1 if t.done else row + 1 - max(manner.delay, 0)
+            first_due = int(manner.found[2])
+            for logged in range(first_due, due):
+                s, a = steps[logged]["state"], steps[logged]["action"]
+                ours = manner.found[0] = old if manner.delay < 0 else estimate(agent, s, a)
+                allowed = manner.rounding[logged] + manner.slack * (size + abs(ours))
+                fits = not abs(ours) < 1e30 or abs(steps[logged]["q_after"] - ours) <= allowed
+                # Of a pair that is updated several times in one go, one row has the final value.
+                for other in range(first_due, first_due if fits else due):
+                    same = steps[other]["state"] == s and steps[other]["action"] == a
+                    fits |= same and abs(steps[other]["q_after"] - ours) <= allowed
+                if not fits:
+                    manner.found[3] = logged
+                    return row
+            manner.found[2] = max(first_due, due)
             if manner.trusting:
                 Q[t.s, t.a] = theirs
             if t.done and manner.forgets:

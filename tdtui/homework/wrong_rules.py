@@ -1,9 +1,12 @@
 """Rules as people get them wrong, where no setting of a right one does the same."""
 
+from typing import Any
+
 from tdtui.core.kernels import kernel
 from tdtui.core.policies import max_value
-from tdtui.core.types import Agent, Params, Step
-from tdtui.methods.monte_carlo import Episode, monte_carlo
+from tdtui.core.types import Agent, Floats, Params, Step
+from tdtui.methods.monte_carlo import Episode, monte_carlo, remember
+from tdtui.methods.one_step import q_learning
 from tdtui.methods.traces import Traces, make_eligible, update_eligible
 
 
@@ -39,10 +42,7 @@ def _cuts_on_a(agent: Agent[Traces], t: Step, p: Params) -> float:
 
 @kernel
 def _cuts_unless_first_best(agent: Agent[Traces], t: Step, p: Params) -> float:
-    first, best = 0, max_value(agent.Q, t.s2)
-    while first + 1 < agent.Q.shape[1] and agent.Q[t.s2, first] != best:
-        first += 1
-    return _watkins(agent, t, p, t.a2 == first)
+    return _watkins(agent, t, p, t.a2 == _argmax(agent.Q, t.s2))
 
 
 @kernel
@@ -53,7 +53,56 @@ def _first_visit_to_the_state(agent: Agent[Episode], t: Step, p: Params) -> floa
     return error
 
 
+@kernel
+def _max_over_s(agent: Agent[Any], t: Step, p: Params) -> float:
+    return q_learning(agent, Step(t.s, t.a, t.r, t.s, t.a2, t.discount, t.done, t.luck), p)
+
+
+@kernel
+def _argmax_for_max(agent: Agent[Any], t: Step, p: Params) -> float:
+    agent.Q[t.s, t.a] += p.alpha * (t.r + t.discount * _argmax(agent.Q, t.s2) - agent.Q[t.s, t.a])
+    return 0.0
+
+
+@kernel
+def _target_for_error(agent: Agent[Any], t: Step, p: Params) -> float:
+    agent.Q[t.s, t.a] += p.alpha * (t.r + t.discount * max_value(agent.Q, t.s2))
+    return 0.0
+
+
+@kernel
+def _assigns_the_change(agent: Agent[Any], t: Step, p: Params) -> float:
+    agent.Q[t.s, t.a] = p.alpha * q_learning(agent, t, p)
+    return 0.0
+
+
+@kernel
+def _argmax(Q: Floats, s: int) -> int:
+    first, best = 0, max_value(Q, s)
+    while first + 1 < Q.shape[1] and Q[s, first] != best:
+        first += 1
+    return first
+
+
+@kernel
+def backwards(agent: Agent[Episode], t: Step, p: Params) -> float:
+    """Monte Carlo from the last step to the first, as in the book. That is no mistake."""
+    Q, episode = agent.Q, agent.memory
+    if episode.progress[0]["held"] < len(episode.steps):
+        remember(episode, t, p)
+    G = Q[t.s2, t.a2] if t.discount > 0 else 0.0
+    for i in range(episode.progress[0]["held"] * t.done - 1, -1, -1):
+        step = episode.steps[i]
+        G = step["r"] + p.gamma * G
+        Q[step["s"], step["a"]] += step["alpha"] * (G - Q[step["s"], step["a"]])
+    return 0.0
+
+
 WRONG_RULES = (
+    ("q-learning", _max_over_s, "the maximum is taken in S, not in S′"),
+    ("q-learning", _argmax_for_max, "argmax is used for max: an action's number for its value"),
+    ("q-learning", _target_for_error, "Q(S,A) is not subtracted from the target"),
+    ("q-learning", _assigns_the_change, "the change replaces Q(S,A): = is used for +="),
     ("sarsa-lambda", _own_errors, "each trace uses its own error, not this step's δ"),
     ("q-lambda", _never_cuts, "traces are never cut after an exploratory action"),
     ("q-lambda", _cuts_on_a, "traces are cut on the wrong action: on A, not on A′"),

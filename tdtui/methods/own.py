@@ -13,6 +13,7 @@ import textwrap
 import types
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ _FAULT = np.dtype(
      ("discount", "f8"), ("done", "?"), ("luck", "u8"), ("raised", "?")]
 )  # fmt: skip
 _SETTING_OF = {"lam": "lambda", "n": "n", "sigma": "sigma", "beta": "beta", "pi": "target"}
+_OF_OTHER_METHODS = {*Params._fields} - {"alpha", "b", "gamma", *_SETTING_OF} | {"memory"}
 _TRIAL_PARAMS = Params(
     0.1, Policy(0.1), Policy(0.0), 0.0, 0.9, 0.9, False, 1e-4, 4, 0.5, 0.01, True, 32, 0, False, 100
 )
@@ -61,26 +63,23 @@ def load_rule(name: str) -> Method:
         return method_of(rules[-1])
 
 
-def method_of(rule: Rule) -> Method:
-    """Try a rule, and add it to the methods that can be named."""
-    if known := next((m for m in METHODS.values() if m.own is rule), None):
-        return known
+def method_of(function: Rule) -> Method:
+    """Add a rule to the methods that can be named. It is tried when it first meets a world."""
     try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(rule)))
-    except (OSError, TypeError, SyntaxError):
+        rule, *helpers = _frozen(function)
+        trees = [ast.parse(textwrap.dedent(inspect.getsource(f))) for f in (rule, *helpers)]
+    except (OSError, TypeError, SyntaxError, AttributeError):
         raise BadInput("a rule must be a function whose source can be read") from None
-    helpers = _helpers_of(rule)
-    sources = [tree, *(ast.parse(textwrap.dedent(inspect.getsource(f))) for f in helpers)]
-    used = {n.attr for source in sources for n in ast.walk(source) if isinstance(n, ast.Attribute)}
-    returns_error = _try_uncompiled(rule)
-    for function in helpers:
-        own_kernel(function)
+    used = {n.attr for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Attribute)}
+    returns_error = any(isinstance(n, ast.Return) and n.value for n in ast.walk(trees[0]))
+    for helper in helpers:
+        own_kernel(helper)
     guarded = _guarded(adopt(rule), returns_error)
-    _try_compiled(guarded)
     name = re.sub(r"[^a-z0-9]+", "-", rule.__name__.lower()).strip("-") or "rule"
     name = f"my-{name}" if name in METHODS and not METHODS[name].own else name
     settings = tuple(setting for field, setting in _SETTING_OF.items() if field in used)
     summary = printable((inspect.getdoc(rule) or "Your own rule").splitlines()[0].rstrip("."))
+    refusal = cache(lambda shape: _try_uncompiled(rule, shape) or _try_compiled(guarded))
     METHODS[name] = replace(
         stand_in(name, "a2" in used, ("alpha", *settings)),
         summary=summary,
@@ -88,6 +87,7 @@ def method_of(rule: Rule) -> Method:
         rule=guarded,
         own=rule,
         off_policy=not used & {"a2", "b"},
+        refusal=lambda world, settings: refusal(world.table.offered.shape),
         fault=lambda agent, p: _fault(rule, agent, p),
     )
     return METHODS[name]
@@ -138,41 +138,56 @@ def _functions_of(names: dict[str, Any]) -> list[Any]:
     return [f for f in names.values() if inspect.isfunction(f) and f.__globals__ is names]
 
 
-def _helpers_of(rule: Rule) -> list[Any]:
-    """Return the functions beside a rule that it calls, however indirectly."""
-    beside, found = _functions_of(rule.__globals__), [rule]
+def _frozen(rule: Any) -> list[Any]:
+    """Return copies of a rule and of the functions beside it that it calls, however indirectly.
+
+    Compiled code keeps the globals that it first saw. So each use of a rule gets them afresh, and
+    its explanations keep them too.
+    """
+    beside, found, names = _functions_of(rule.__globals__), [rule], dict(rule.__globals__)
     for function in found:
-        called = [rule.__globals__.get(name) for name in function.__code__.co_names]
+        called = [names.get(name) for name in function.__code__.co_names]
         found += [f for f in beside if any(f is c for c in called) and f not in found]
-    return found[1:]
+    copies = {
+        id(f): types.FunctionType(f.__code__, names, f.__name__, f.__defaults__, f.__closure__)
+        for f in found
+    }
+    names |= {name: copies[id(value)] for name, value in names.items() if id(value) in copies}
+    return list(copies.values())
 
 
-def _trial() -> tuple[Agent[Fault], Step, Params]:
-    Q = np.arange(64.0).reshape(16, 4) / 10
-    agent = Agent(Q, np.ones(Q.shape, np.int64), Fault(np.zeros(1, _FAULT)))
-    return agent, Step(0, 1, 1.0, 1, 0, 0.9, False, np.uint64(2**40 + 1)), _TRIAL_PARAMS
+def _trial(shape: tuple[int, ...]) -> tuple[Agent[Fault], Step, Params]:
+    Q = np.arange(np.prod(shape)).reshape(shape) / 10
+    agent = Agent(Q, np.ones(shape, np.int64), Fault(np.zeros(1, _FAULT)))
+    step = Step(0, shape[1] - 1, 1.0, min(1, shape[0] - 1), 0, 0.9, False, np.uint64(2**40 + 1))
+    return agent, step, _TRIAL_PARAMS
 
 
-def _try_uncompiled(rule: Rule) -> bool:
-    """Return whether it returns its TD error."""
-    trials = [_trial() for _ in range(8)]
+def _try_uncompiled(rule: Rule, shape: tuple[int, ...]) -> str | None:
+    """Say what is wrong with it, if a few calls show that."""
+    tables = set()
     try:
-        with np.errstate(all="ignore"):
-            returned = [rule(*trial) for trial in trials].pop()
+        for agent, t, p in map(_trial, [shape] * 8):
+            with np.errstate(all="ignore"):
+                returned = rule(agent, t, p)
+            tables.add(hash(agent.Q.tobytes()))
     except (Exception, SystemExit) as error:
-        raise BadInput(blame(error)) from None
-    if any(not np.array_equal(agent.Q, trials[0][0].Q, True) for agent, _, _ in trials):
-        raise BadInput("its rule differs from call to call; take random bits from t.luck")
+        fields = getattr(getattr(error, "obj", None), "_fields", ())
+        offered = ", ".join(field for field in fields if field not in _OF_OTHER_METHODS)
+        return blame(error) + f"; it has {offered}" * bool(offered)
+    if len(tables) > 1:
+        return "it differs from call to call; take random bits from t.luck"
     if not (returned is None or isinstance(returned, float | int | np.number)):
-        raise BadInput(f"a rule returns its TD error or nothing, not a {type(returned).__name__}")
-    return returned is not None
+        return f"a rule returns its TD error or nothing, not a {type(returned).__name__}"
+    return None
 
 
-def _try_compiled(guarded: Rule) -> None:
+def _try_compiled(guarded: Rule) -> str | None:
     try:
-        check_compiles(guarded, _trial())
+        check_compiles(guarded, _trial((1, 1)))
     except CannotCompile as error:
-        raise BadInput(f"it runs, but cannot be compiled: {printable(str(error))}") from None
+        return f"it works as Python, but cannot be compiled: {printable(str(error))}"
+    return None
 
 
 def _guarded(rule: Any, returns_error: bool) -> Callable[[Agent[Fault], Step, Params], float]:

@@ -41,7 +41,12 @@ def why_not_learning(verdict: "Verdict", step: int, rewarded: bool) -> str | Non
     if not verdict.setup.plans:
         checks += [lambda verdict: _diverging(verdict, step), _evaluating_chance]
         if step >= _GRACE_STEPS:
-            checks += [_not_exploring, *[_unrewarded] * (not rewarded), _looping]
+            checks += [
+                *[_idle_rule] * rewarded,
+                _not_exploring,
+                *[_unrewarded] * (not rewarded),
+                _looping,
+            ]
     return next(filter(None, (check(verdict) for check in checks)), None)
 
 
@@ -92,6 +97,13 @@ def _evaluating_chance(verdict: "Verdict") -> str | None:
         return None
     setting = "policy ε-greedy" if verdict.setup.settings.policy == "random" else "a lower ε"
     return f"Acting at random, it learns the random policy's values: try {setting}."
+
+
+def _idle_rule(verdict: "Verdict") -> str | None:
+    setup, Q = verdict.setup, verdict.agent.Q
+    changed = (Q[verdict.agent.visits > 0] != setup.settings.initial_q).any()
+    idle = setup.method.own and not changed and verdict.p.alpha > 0
+    return "The rule has changed no value: it has to assign to agent.Q[t.s, t.a]." if idle else None
 
 
 def _not_exploring(verdict: "Verdict") -> str | None:

@@ -146,11 +146,12 @@ def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
 
 
 def titles_of(setups: Sequence[Setup], without: Sequence[str] = ()) -> list[str]:
-    """Name each set-up by its method, and by the settings in which it differs from another."""
+    """Name each set-up by its method, and by the settings that are not alike for all."""
     varied = {
         name
         for name in SETTINGS.keys() - without
         if len({setup.settings[name] for setup in setups if name in setup.in_use}) > 1
+        or len({name in setup.chosen for setup in setups}) > 1
     }
 
     def title(setup: Setup) -> str:

@@ -104,7 +104,7 @@ def grid_world(
         letters,
         actions,
         ground,
-        intended=next_state[:, :, 0],
+        intended=next_state[:, :, 0] if len(chances) > 1 else None,
         wind=spec.wind,
         names=letters.ravel().tolist() if lettered else (),
     )
@@ -197,7 +197,7 @@ class _Grid:
             parts += [f"{label} {signed(reward)}"] * bool(reward)
         for letter, tile in self.tiles.items():
             destination = (tile.sends_to or tile.jumps_to or "").upper()
-            pay = f" {signed(tile.reward)}" * bool(tile.reward)
+            pay = f" {signed(tile.reward)}{' more' * bool(spec.step_reward)}" * bool(tile.reward)
             if destination or pay:
                 parts.append(
                     f"{letter} to {destination}{pay}" if destination else f"{letter} pays{pay}"

@@ -184,7 +184,9 @@ class Player:
         if action == RESET:
             state, seen = environment.read(env.reset(seed=self.seed)[0])
             return action, state << FLAG_BITS, 0.0, seen
-        observation, reward, ends, cut, _ = env.step(action + environment.first_action)
+        if len(outcome := env.step(action + environment.first_action)) != 5:
+            raise ValueError("step must return observation, reward, terminated, truncated, info")
+        observation, reward, ends, cut, _ = outcome
         state, seen = environment.read(observation)
         if not abs(reward := float(reward)) <= MAX_REWARD:
             raise ValueError(f"the reward {reward} is not within ±{MAX_REWARD:g}")

@@ -87,6 +87,7 @@ def test_bootstrapping_from_a_terminal_state_shows_where_its_values_are_not_0(ch
 def test_first_visit_that_ignores_the_action(check):
     def episodes(value_of_b):
         steps = ["0,0,1,0,0,0", "0,1,2,0,0,0", "0,0,4,1,1,7", f"0,1,0,0,0,{value_of_b}"]
+        steps += ["0,0,0,0,0,7"]
         return "\n".join(["state,action,reward,next_state,terminated,q_after", *steps])
 
     method = "monte-carlo:alpha=1,gamma=1"
@@ -204,3 +205,22 @@ def test_no_one_cell_gives_a_traceback(check, row, column, cell):
     rows = [list(each) for each in clean()[:30]]
     rows[row][column] = cell
     assert check(as_csv(rows), "sarsa")[0] in (0, 1, 2)
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_monte_carlo_may_log_each_pairs_own_update_and_end_at_a_time_out(check, backwards):
+    Q, rows = np.zeros((48, 4)), [list(row) for row in log_of("sarsa", steps=600)]
+    for episode in range(rows[-1][0]):
+        own, G, returns = [row for row in rows if row[0] == episode], 0, []
+        for row in own[::-1]:
+            returns.append((row, G := row[4] + 0.9 * G))
+        for row, G in returns if backwards else returns[::-1]:
+            Q[row[2], row[3]] += 0.3 * (G - Q[row[2], row[3]])
+            row[-1] = Q[row[2], row[3]]
+    rows = [row for row in rows if row[0] < rows[-1][0]]
+    assert check(as_csv(rows), "monte-carlo:visit=every")[0] == 0
+    assert check(as_csv(rows), "monte-carlo:visit=every,gamma=0.8")[0] == 1
+
+
+def test_a_log_in_which_nothing_is_learnt_is_said_to_prove_little(check):
+    assert "proves little" in check(f"{HEADER}\n0,0,0,0,0,1,,1,0,0", "sarsa")[1]

@@ -17,9 +17,11 @@ from tdtui.training.explaining.board import gist_of, main_rows
 from tdtui.training.past import searches
 from tdtui.training.past.timeline import Timeline
 from tests.support import setup_for, trained
+from tests.terminal import Terminal
 from tests.training.test_timeline import follow
 
 EXAMPLE = str(Path(__file__).parents[2] / "docs/examples/cautious.py")
+BONUS = 0.0
 TERSE = """
 def onward(Q, t):
     return t.discount * Q[t.s2, t.a2]
@@ -81,15 +83,16 @@ def test_a_rule_needs_no_names_and_no_return_and_may_have_helpers(tmp_path):
     [
         ("return 1 +", "line 3: invalid syntax"),
         ("return Q[t.s]", r"NameError: .*\(mine.py, line 3\)"),
-        ("agent.Q[t.s, t.a] = t.reward", r"AttributeError: .*\(mine.py, line 3\)"),
+        ("agent.Q[t.s, t.a] = t.reward", r"AttributeError: .*\(mine.py, line 3\); it has s, a, r"),
         ("agent.Q[t.s, t.a] = np.random.random()", "t.luck"),
         ("return agent.Q[t.s]", "its TD error or nothing"),
         ("return np.fromiter([1.0], float)[0]", "cannot be compiled: line 3: .*fromiter"),
     ],
 )
 def test_a_mistake_gets_a_short_error_at_its_own_line(tmp_path, body, words):
-    with pytest.raises(BadInput, match=f"mine.py: .*{words}") as raised:
-        load_rule(written(tmp_path, f"import numpy as np\ndef rule(agent, t, p):\n    {body}\n"))
+    path = written(tmp_path, f"import numpy as np\ndef rule(agent, t, p):\n    {body}\n")
+    with pytest.raises(BadInput, match=words) as raised:
+        setup_for("cliff", load_rule(path).name)
     assert len(str(raised.value)) < len(str(tmp_path)) + 200
 
 
@@ -106,3 +109,27 @@ def test_from_python_a_rule_is_a_function():
 
     own, built_in = tdtui.compare("cliff", [my_q, "q-learning"], runs=5, episodes=50).results
     np.testing.assert_array_equal(own.mean, built_in.mean)
+
+
+def test_a_rule_sees_its_globals_as_they_are_at_each_use(monkeypatch):
+    def paid(agent, t, p):
+        agent.Q[t.s, t.a] = bonus()
+
+    for value in (1.0, 2.0):
+        monkeypatch.setitem(globals(), "BONUS", value)
+        assert tdtui.train("cliff", paid, steps=1).q.sum() == value
+
+
+def bonus():
+    return BONUS
+
+
+def test_a_rule_that_never_returns_does_not_hold_the_command(tmp_path):
+    path = written(
+        tmp_path, "def rule(agent, t, p):\n    while t.r < -1:\n        agent.Q[0, 0] += 1"
+    )
+    with Terminal("train", "cliff", "--rule", path) as terminal:
+        terminal.wait_for(r"\] +0%")
+        terminal.listen(0.3)
+        terminal.process.sendintr()
+        assert terminal.exit_status() == 130

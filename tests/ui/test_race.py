@@ -57,7 +57,7 @@ async def test_a_setting_changes_in_one_pane_or_in_all_and_the_bands_follow():
         arms = [result.arm.title for result in ui.dashboard.seeds.report.results.known]
         assert arms == ["SARSA α 0.6", "Q-learning α 0.7"]
         await ui.press("0", "[")
-        assert alphas(ui) == [0.6, 0.6]
+        assert (alphas(ui), "[α varies]" in ui.text()) == ([0.5, 0.6], True)
 
 
 async def test_a_fork_differs_only_once_it_is_changed():
@@ -83,7 +83,7 @@ async def test_yoking_says_what_it_does_to_an_on_policy_method():
 
 async def test_the_table_changes_its_metric_and_its_length():
     async with driving("cliff") as ui:
-        await ui.press("t", "k", "k", "n")
+        await ui.press("t", "k", "n")
         await ui.type("40 episodes, 50 runs")
         await ui.seeds()
         assert "Greedy return in 100 steps · 50 runs, rough 95% bands" in ui.text()
@@ -95,7 +95,7 @@ async def test_a_lesson_opens_with_its_notes_and_can_be_changed():
         await ui.press("l")
         await ui.type("dyna")
         assert "planning saves steps" in ui.text()
-        await ui.press("]")
+        await ui.press("enter", "]")
         assert "planning saves steps" not in ui.text()
         assert alphas(ui) == [0.2] * 3
 

@@ -86,7 +86,7 @@ def headline(update: Update, layout: Layout) -> str:
     did = action.glyph if action.move else action.name
     story = f"{kind_of(update.choice)} {did} from {layout.name(t.s)}, {verb} {layout.name(t.s2)}"
     if update.terminated:
-        return f"{story}: the end, γ is 0"
+        return f"{story}: the end, so γ counts as 0"
     return f"{story}: time is up" if t.done else story
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import RULE_CODE, Part
+from tdtui.core.kernels import OWN_CODE, RULE_CODE, Part
 from tdtui.core.types import Agent, Floats, Params, Step
 from tdtui.methods.method import Method
 from tdtui.training.explaining.notation import Operand, Statement, statements_of
@@ -91,6 +91,8 @@ class _Tracer:
         return self._follow if frame.f_code in RULE_CODE else None
 
     def _follow(self, frame: FrameType, event: str, argument: object) -> Any:
+        self._patience -= frame.f_code in OWN_CODE  # A user's rule may never come to an end.
+        self._spend(0)
         upcoming = statements_of(frame.f_code).get(frame.f_lineno) if event == "line" else None
         if self._running and self._running[0] is not upcoming:
             (statement, formula), self._running = self._running, None
@@ -105,8 +107,8 @@ class _Tracer:
             self._running = upcoming, tuple(parts)
         return self._follow
 
-    def _spend(self) -> None:
-        self._patience -= self._has_an_error
+    def _spend(self, lines: int = 1) -> None:
+        self._patience -= lines * self._has_an_error
         if self._patience < 0:
             raise _TooLong
 

@@ -127,7 +127,8 @@ def go_to_opening(timeline: Timeline, step: int) -> Search:
     if timeline.race.step < step:
         yield from timeline.travel(step)
     elif not (yield from timeline.confirm()):
-        return "This tdtui does not replay that run's past, so going back now starts at this step."
+        who = "The environment" if timeline.run.player else "This tdtui"
+        return f"{who} does not repeat that run's past, so going back now starts at this step."
     return ""
 
 

@@ -33,6 +33,7 @@ def draw_pixels(
     ground = -shrunk(-layout.ground, factor)  # A block is a wall only if all of it is.
     empty = np.where(ground >= Ground.GOAL, _GROUND[ground], palette.UNTRIED)
     colours = np.where(values > -np.inf, scale.fills[scale.levels(values)], empty)
+    colours[shrunk(layout.ground == Ground.GOAL, factor)] = palette.READ
     for state, colour in ((agent, palette.AGENT), (cursor, palette.BRIGHT)):
         if state is not None:
             row, column = layout.cell(state)
@@ -87,10 +88,28 @@ class Mosaic:
 
         for row, column in np.argwhere(self._states == cursor).tolist():
             self._draw_cursor(canvas, row, column)
+        if agent is not None and self._layout.fences is not None:
+            self._draw_landmarks(canvas)
         for row, column in np.argwhere(self._states == agent).tolist():
-            self._draw_agent(canvas, row, column)
+            self._draw_mark(canvas, row, column, Span("@", palette.INK, palette.AGENT, True))
 
-    def _draw_agent(self, canvas: Canvas, row: int, column: int) -> None:
+    def _draw_landmarks(self, canvas: Canvas) -> None:
+        """Taxi's fences, passenger and destination, for a pane that has no world beside it."""
+        layout, (_, width, height), (rows, columns) = self._layout, self._shape, self._window
+        assert layout.fences is not None
+        for row, column in np.argwhere(layout.fences[self._window]).tolist():
+            edge = canvas.part((column + 1) * width - 1, row * height, 1, height)
+            edge.cells[..., : BG + 1] = ord("│"), palette.BRIGHT, palette.BACKGROUND
+        for cell, sign in ((layout.passenger, "☺"), (layout.destination, "")):
+            if (
+                cell
+                and rows.start <= cell[0] < rows.stop
+                and columns.start <= cell[1] < columns.stop
+            ):
+                mark = Span(sign or layout.letters[cell], palette.INK, palette.WRITTEN, True)
+                self._draw_mark(canvas, cell[0] - rows.start, cell[1] - columns.start, mark)
+
+    def _draw_mark(self, canvas: Canvas, row: int, column: int, mark: Span) -> None:
         """Take the first character of the cell that says nothing, or else the arrow's."""
         _, width, height = self._shape
         cell = canvas.part(column * width, row * height, width, height)
@@ -98,7 +117,7 @@ class Mosaic:
         free &= cell.cells[..., BG] != palette.BACKGROUND
         places = np.argwhere(free[::-1]).tolist()
         x, y = (places[0][1], len(free) - 1 - places[0][0]) if places else self._plan.arrows[0]
-        cell.write(x, y, Span("@", palette.INK, palette.AGENT, True))
+        cell.write(x, y, mark)
 
     def _draw_cursor(self, canvas: Canvas, row: int, column: int) -> None:
         """Mark a cell's corners or, if it is too small for that, light it up."""

@@ -52,6 +52,8 @@ def draw_rules(canvas: Canvas, trainer: Trainer, hint: str | None, steering: boo
     elif trainer.progress is not None:
         bar = ("━" * round(30 * trainer.progress)).ljust(30, "┄")
         notice = Span(f"Seeking {bar} {trainer.progress:.0%} · esc cancels", palette.ACCENT)
+    elif trainer.running and trainer.paused and trainer.awaited:
+        notice = Span(f"Running until {trainer.awaited} · esc stops", palette.ACCENT)
     elif steering:
         digits = " ".join(
             f"{(a + 1) % 10}{action.glyph}"
@@ -78,13 +80,17 @@ def draw_message(canvas: Canvas, message: str, trouble: bool) -> None:
 
 
 def draw_settings(
-    canvas: Canvas, trainer: Trainer, owners: dict[str, int], selected: str, scope: Sequence[Span]
+    canvas: Canvas,
+    trainer: Trainer,
+    owners: dict[str, list[int]],
+    selected: str,
+    scope: Sequence[Span],
 ) -> None:
     """Show the settings in use: all in a box if there is room, else a line that scrolls.
 
-    `owners` says whose value of each to show, and `scope` which panes a change will reach.
+    `owners` has the panes that use each, and `scope` which panes a change will reach.
     """
-    chips = [_chip(trainer, pane, name, name == selected) for name, pane in owners.items()]
+    chips = [_chip(trainer, panes, name, name == selected) for name, panes in owners.items()]
     if canvas.height == 1:
         left = canvas.write(0, 0, *scope)
         room = canvas.write_right(0, *_speed(trainer), margin=1) - 1 - left
@@ -118,10 +124,12 @@ def draw_footer(canvas: Canvas, trainer: Trainer, racing: bool) -> None:
     canvas.write(0, 0, *spans)
 
 
-def _chip(trainer: Trainer, pane: int, name: str, selected: bool) -> list[Span]:
-    settings, frame = trainer.setups[pane].settings, trainer.frames[: pane + 1][-1]
+def _chip(trainer: Trainer, panes: list[int], name: str, selected: bool) -> list[Span]:
+    settings, frame = trainer.setups[panes[0]].settings, trainer.frames[: panes[0] + 1][-1]
     value = settings.show(name).replace("epsilon-", "ε-")
-    if name in ("alpha", "epsilon") and settings[name].kind not in (CONSTANT, VISITS):
+    if len({trainer.setups[pane].settings[name] for pane in panes}) > 1:
+        value = "varies"
+    elif name in ("alpha", "epsilon") and settings[name].kind not in (CONSTANT, VISITS):
         caught_up = frame.setup.settings[name] == settings[name]
         now = frame.scheduled[name] if caught_up else settings[name].start
         value = f"{now:.3g}" + f" → {settings[name].end:g}" * (now != settings[name].end)

@@ -164,7 +164,7 @@ def _notes(heat: Heat, layout: Layout, shape: CellShape, window: Window) -> list
     if (~heat.known[states] & (heat.values[states] != UNAVAILABLE)).any():
         notes.insert(len(notes) * bool(heat.known.any()), f"· {heat.blank}")
     if heat.values.shape[1] > 1 and (shape.detail == Detail.STRIP or not layout.spatial):
-        notes.append("order " + "".join(action.glyph for action in layout.actions))
+        notes.append("actions " + " ".join(action.glyph for action in layout.actions))
     return notes
 
 

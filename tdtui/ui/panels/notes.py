@@ -20,4 +20,4 @@ def draw_notes(canvas: Canvas, notes: Notes, passing: bool) -> None:
     for y, line in enumerate(note_lines(notes, canvas.width)):
         inside.write(1, y, Span(line, palette.BRIGHT, action="dismiss_message"))
     if passing:
-        canvas.caption(Span("space runs · esc hides this · ? shows it again", palette.MUTED))
+        canvas.caption(Span("enter hides this · space runs · it is under ? too", palette.MUTED))

@@ -8,6 +8,7 @@ import numpy as np
 from tdtui.core.numbers import precise
 from tdtui.core.types import Floats
 from tdtui.experiments.experiment import pane_mark
+from tdtui.methods.method import Task
 from tdtui.training.explaining.board import gist_of, headline, main_rows
 from tdtui.training.frames import Frame
 from tdtui.training.setup import titles_of
@@ -81,8 +82,12 @@ class Panes:
         area, scale = inside.part(0, 0, inside.width, rows), self._scales[signed]
         notes = draw_heat(area, frame, heat, scale, self._shape, marks, cursor, frame.shown_state)
         _draw_update(inside.part(1, rows, inside.width - 1, self._update_rows), frame)
+        standing = [heat.title] * ("wrong" in heat.title) + _standing(frame, self._verdicts[pane])
+        # Where a map has slices, which one is shown matters most.
         notes = (
-            [heat.title] * ("wrong" in heat.title) + _standing(frame, self._verdicts[pane]) + notes
+            notes[:1] + standing + notes[1:]
+            if frame.setup.world.layout.slices
+            else standing + notes
         )
         canvas.caption(Span(fitting(notes, canvas.width - 4), palette.MUTED, action=action))
 
@@ -101,7 +106,15 @@ def _standing(frame: Frame, verdict: "Verdict | None") -> list[str]:
     notes = [f"{'sweep' if frame.setup.plans else 'episode'} {frame.episode:,}"]
     notes *= frame.setup.has_episodes
     if verdict and not frame.setup.predicts:
-        notes.append(verdict.summary(digits=3).replace(",", " of").partition(" of best")[0])
+        value, rate = verdict.greedy_value, frame.setup.method.task is Task.AVERAGE_REWARD
+        worth = (
+            "unbounded"
+            if value is None
+            else f"{precise(value, 3)} a step"
+            if rate
+            else f"V {precise(value, 3)}"
+        )
+        notes.append(f"greedy {verdict.greedy_trouble or worth}")
     if curve.current is not None and not frame.setup.predicts:
         notes.append(f"{curve.measure.label} {precise(curve.current, 3)}")
     if verdict and verdict.error is not None:

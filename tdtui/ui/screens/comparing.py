@@ -48,6 +48,7 @@ class Comparing(Debugging):
             setup = set_up(trainer.setup.world, method, self._common_choices() | own)
             self.check(trainer.setups, {len(trainer.setups): setup})
             trainer.recast(range(len(trainer.setups)), trainer.shared, setup)
+            trainer.focus, self.all_panes = len(trainer.setups) - 1, True
             first = trainer.timeline.checkpoints.first_step
             late = f"This run goes back only to step {first:,}, so the new pane begins there."
             self._answer(setup.warning or late * bool(first), trouble=True)
@@ -55,8 +56,11 @@ class Comparing(Debugging):
         if len(self.trainer.setups) == MOST_PANES:
             self.say(_FULL)
             return
+        fresh = next(
+            name for name in METHODS if all(s.method.name != name for s in self.trainer.setups)
+        )
         hint = "Pick with ↓ ↑, or type NAME:SETTING=VALUE. It catches up from the same seed."
-        await self.app.push_screen(Picker("Compare with", hint, accept, method_entries()))
+        await self.app.push_screen(Picker("Compare with", hint, accept, method_entries(), fresh))
 
     def action_fork(self) -> None:
         trainer, count = self.trainer, len(self.trainer.setups)

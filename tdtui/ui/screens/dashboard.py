@@ -1,12 +1,13 @@
 """The main screen's keys for running and editing. Each leaves an order with the trainer."""
 
 import asyncio
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from textual.binding import Binding, BindingType
 
 from tdtui.core.errors import BadInput, unknown
-from tdtui.core.settings import SETTINGS, Values
+from tdtui.core.settings import SETTINGS
 from tdtui.experiments.study import new_study
 from tdtui.methods.registry import parse_method
 from tdtui.training.setup import Setup, set_up
@@ -75,21 +76,24 @@ class Dashboard(Saving):
         await self.action_type_setting()
 
     async def action_nudge(self, direction: int) -> None:
-        kind, value = SETTINGS[self.selected].kind, self._owner.settings[self.selected]
+        name, kind = self.selected, SETTINGS[self.selected].kind
         try:
-            await self._edit({self.selected: kind.nudge(value, direction)})
+            await self._edit(name, lambda value: kind.nudge(value, direction))
         except BadInput as error:
             self.say(str(error), trouble=True)
 
     async def action_type_setting(self) -> None:
+        if self.notes and self.notes_on_top:
+            self.say("")
+            return
         setting = SETTINGS[self.selected]
         hint = f"{setting.help}\nType {setting.kind.describe()}."
-        value = self._owner.settings.show(setting.name)
+        value = self.trainer.setups[self.owners[setting.name][0]].settings.show(setting.name)
         await self.app.push_screen(
             Prompt(
                 setting.name,
                 hint,
-                lambda text: self._edit({setting.name: setting.parse(text)}),
+                lambda text: self._edit(setting.name, lambda _: setting.parse(text)),
                 value,
             )
         )
@@ -136,19 +140,17 @@ class Dashboard(Saving):
 
         await self.app.push_screen(Help(self.trainer.setup, self.notes))
 
-    @property
-    def _owner(self) -> Setup:
-        return self.trainer.setups[self.owners.get(self.selected, self.trainer.focus)]
+    async def _edit(self, name: str, new: Callable[[Any], Any]) -> None:
+        """Change a setting in each pane that the keys reach, given its value there."""
+        setups, panes = self.trainer.setups, self.owners.get(name, [])
 
-    async def _edit(self, values: Values) -> None:
-        setups = self.trainer.setups
-        panes = [p for p in self.panes_to_change if values.keys() & setups[p].in_use]
-        # In a thread, for a new chance of slipping rebuilds the world's table.
-        changes = await asyncio.to_thread(lambda: {p: setups[p].with_values(values) for p in panes})
+        def changed() -> dict[int, Setup]:
+            return {p: setups[p].with_values({name: new(setups[p].settings[name])}) for p in panes}
+
+        changes = await asyncio.to_thread(changed)  # A new chance of slipping rebuilds the table.
         self.check(setups, changes)
         self.trainer.change(changes)
-        later = [name for name in values if SETTINGS[name].at_restart]
-        self.say(f"A new {later[0]} takes effect at a restart: press r." if later else "")
+        self.say(f"A new {name} takes effect at a restart: press r." * SETTINGS[name].at_restart)
 
     async def _swap_method(self, text: str) -> None:
         old, pane = self.trainer.setup, self.trainer.focus

@@ -191,7 +191,10 @@ class Display(Subject):
                 part.clear()
                 painter(part)
         whole, top = self._panels.copy(), len(bars.message_lines(self.message, self._panels.width))
-        bars.draw_message(whole.part(0, 1, whole.width, top), self.message, self._trouble)
+        y = (
+            whole.height - 2 - top if self.racing and top > 1 else 1
+        )  # Keep the panes' titles clear.
+        bars.draw_message(whole.part(0, y, whole.width, top), self.message, self._trouble)
         if self.notes and self.notes_on_top and "notes" not in self._boxes:
             rows = min(len(note_lines(self.notes, whole.width)) + 2, whole.height - 2 - top)
             draw_notes(whole.part(0, 1 + top, whole.width, rows), self.notes, passing=True)

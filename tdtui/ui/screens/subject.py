@@ -82,11 +82,11 @@ class Subject(Screen[None]):
         return range(len(self.trainer.setups)) if self.all_panes else [self.trainer.focus]
 
     @property
-    def owners(self) -> dict[str, int]:
-        """The settings that can be changed, each with the pane whose value is shown."""
+    def owners(self) -> dict[str, list[int]]:
+        """The settings that can be changed, each with the panes that a change reaches."""
         setups, panes = self.trainer.setups, [self.trainer.focus, *self.panes_to_change]
         users = {name: [p for p in panes if name in setups[p].in_use] for name in SETTINGS}
-        return {name: using[0] for name, using in users.items() if using}
+        return {name: list(dict.fromkeys(using)) for name, using in users.items() if using}
 
     @property
     def _slow(self) -> bool:

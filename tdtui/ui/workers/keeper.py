@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from tdtui.training.past.timeline import Timeline
 from tdtui.ui.workers.trainer import Trainer
 
 _LEAST_REST, _REST_PER_WORK = 3.0, 50
-_SECONDS_TO_SAVE = 15
+_SECONDS_TO_STOP, _SECONDS_TO_SAVE = 4, 30
 
 
 class Keeper:
@@ -69,11 +70,14 @@ class Keeper:
         """Keep the run as it ends, and return what to tell the user."""
         with self._finishing:
             try:
-                self._trainer.finish().exception(_SECONDS_TO_SAVE)  # What it has is kept anyway.
+                stopping = self._trainer.finish()
+                with suppress(TimeoutError):
+                    stopping.exception(_SECONDS_TO_STOP)
+                stopping.exception(_SECONDS_TO_SAVE * self._trainer.compiling)
                 if not (by_choice and time.monotonic() < self.spare_until):
                     self._keep().result(_SECONDS_TO_SAVE)
             except (BadInput, TimeoutError) as error:
-                return f"tdtui: the run was not kept: {str(error) or 'it did not come to a stop'}"
+                return f"tdtui: the end was not kept: {str(error) or 'a step did not return'}"
             finally:
                 self._slot.release()
         return "The run is kept: 'tdtui --resume' goes on with it." * (self._kept is not None)

@@ -58,6 +58,8 @@ class Worker:
         self.progress: float | None = None
         """How far a long seek has come."""
         self.measured_speed = 0.0
+        self.awaited = ""
+        """What a run until something is waiting for."""
         self._on_change, self._on_news = on_change, on_news
         self._thread = ThreadPoolExecutor(
             1, initializer=ON_COMPILE.set, initargs=(self._announce_compiling,)
@@ -245,7 +247,7 @@ class Worker:
             self.timeline.focus = min(focus, len(self.timeline.race.runs) - 1)
             order()
 
-        self._calling_off = True
+        self._calling_off, self.awaited = True, ""
         self._orders.append(afresh)
         self._idle.clear()
         self._woken.set()

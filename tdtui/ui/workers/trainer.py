@@ -9,6 +9,7 @@ from tdtui.training.past import searches
 from tdtui.training.past.recasting import recast
 from tdtui.training.past.searches import Search
 from tdtui.training.past.timeline import Timeline
+from tdtui.training.plan import NEVER
 from tdtui.training.setup import Setup
 from tdtui.ui.workers.orders import Worker, frame_timer
 
@@ -37,6 +38,8 @@ class Trainer(Worker):
 
     def run_until(self, name: str, size: float, state: int) -> None:
         self.search(lambda timeline: searches.run_until(timeline, name, size, state, frame_timer))
+        anywhere = " in a pane that has none yet" if name == "optimal" else " in any pane"
+        self.awaited = searches.CONDITIONS[name].words + anywhere * (len(self.setups) > 1)
 
     def steer(self, action: int) -> None:
         """Take an action by hand. A method that learns from A′ waits with it for the next one."""
@@ -65,6 +68,8 @@ class Trainer(Worker):
         """Go on learning with other settings or another method in these panes."""
 
         def edit() -> None:
+            if self.timeline.script.next_event(self.timeline.race.step) < NEVER:
+                self._news = "This edit replaces what you had done after this step."
             for pane, setup in setups.items():
                 if pane < len(self.timeline.race.runs):  # Its joining may have been called off.
                     self.timeline.change(setup, pane)
