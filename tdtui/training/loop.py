@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tdtui.core.kernels import call_back, index, with_size
 from tdtui.core.policies import choose, max_value
 from tdtui.core.rng import high, low, normal, word
-from tdtui.core.schedules import VISITS
+from tdtui.core.schedules import CONSTANT, VISITS
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
 from tdtui.methods.method import Method, Task
 from tdtui.training.history import LAP, History, record_episode
@@ -73,12 +73,13 @@ def _build(method: Method, variant: _Variant) -> Callable[..., int]:
         key, step, episode, began = at["key"], at["step"], at["episode"], at["episode_start"]
         s2, a2, collected = at["state"], at["action"], at["reward"]
         by_step = plan.alpha.schedule.by_step or plan.epsilon.schedule.by_step
-        status = FINISHED
+        varies = plan.alpha.schedule.kind != CONSTANT or plan.epsilon.schedule.kind != CONSTANT
+        status, now = FINISHED, params_at(plan, step, episode)
 
         while step < stretch.until_step and episode < stretch.until_episode and status == FINISHED:
-            p = params_at(plan, step, episode)
-            if plain:
-                p = without_options(p)
+            if varies:
+                now = params_at(plan, step, episode)
+            p = without_options(now) if plain else now
             b, deadline = p.b, began + plan.max_steps
             # The inner loop does nothing but learn, up to the next step that needs attention.
             horizon = step + 1 if by_step else min(deadline, stretch.log_from, stretch.until_step)

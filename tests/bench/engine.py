@@ -44,7 +44,7 @@ def every_method(worlds):
     heading("million steps a second", [world.name for world in worlds])
     for name, method in METHODS.items():
         asked = f"{name}:n=8" if "n" in method.settings else name
-        steps = 200_000 if method.effort(setup_for().settings) > 10 else 5_000_000
+        steps = 100_000 if method.effort(setup_for().settings) > 10 else 3_000_000
         speeds = []
         for world in worlds:
             try:

@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def jax_loop(world, steps):
         over, start = ended | (age + 1 >= limit), starts[(luck[1] * len(starts)).astype(int)]
         return (Q.at[s, a].add(0.1 * error), jnp.where(over, start, s2), (age + 1) * ~over), None
 
-    @jax.jit
+    @partial(jax.jit, donate_argnums=0)
     @jax.vmap
     def stretch(carried, key):
         return jax.lax.scan(step, carried, jax.random.uniform(key, (500, 3)))[0]
@@ -85,14 +86,14 @@ def jax_loop(world, steps):
             jax.random.split(jax.random.key(0), (steps // 500 // seeds + 1, seeds)),
             jnp.zeros(seeds, int),
         )
-        carried = jnp.zeros((seeds, *table.offered.shape)), zeros + starts[0], zeros
+        carried = jnp.zeros((seeds, *table.offered.shape)), zeros + starts[0], zeros + 0
         carried, began = jax.block_until_ready(stretch(carried, keys[0])), time.perf_counter()
         for batch in keys[1:]:
             carried = stretch(carried, batch)
         jax.block_until_ready(carried)
         return (len(keys) - 1) * 500 * seeds / (time.perf_counter() - began)
 
-    return max(map(speed, (64, 256, 1024)))
+    return max(map(speed, (32, 64, 128, 256)))
 
 
 def usual_loop(env_id, steps):

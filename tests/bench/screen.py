@@ -20,7 +20,7 @@ SCREENS = {
     "pause": ("", [(" ", b"PAUSED"), (" ", b"RUNNING")]),
     "step": (" ", [("s", b"H"), ("b", b"H")]),
     "view": ("", [("v", b"H"), ("z", b"H")]),
-    "inspector": (" ", [("\x1b[C", b"H"), ("\x1b[D", b"H")]),
+    "inspector": (" \x1b[C", [("\x1b[C", b"H"), ("\x1b[D", b"H")]),
     "picker": ("a", [("t", b"H"), ("\x7f", b"H")]),
     "open a dialog": (" ", [("a", b"Pick"), ("\x1b[27u", b"H")]),
     "help": (" ?", [("\x1b[B", b"H"), ("\x1b[A", b"H")]),
@@ -46,7 +46,7 @@ def delays(terminal, keys, presses=KEY_PRESSES):
     taken, jitter = [], random.Random(0)
     for press in range(presses):
         key, shown = keys[press % 2]
-        terminal.listen(jitter.uniform(0.1, 0.2))
+        terminal.listen(jitter.uniform(0.06, 0.12))
         pressed = time.monotonic()
         terminal.press(key)
         terminal.listen(2, until=shown)
@@ -85,7 +85,7 @@ def first_swap():
     with tempfile.TemporaryDirectory() as cold, Terminal(env={"NUMBA_CACHE_DIR": cold}) as terminal:
         terminal.wait_for("target")
         terminal.press("aretrace\r")
-        terminal.wait_for("Compiling")
+        terminal.wait_for("· Retrace")
         return max(delays(terminal, SCREENS["main"][1], 10))
 
 

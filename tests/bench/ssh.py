@@ -13,7 +13,7 @@ from tests.bench.measuring import cpu_seconds
 from tests.ssh import slow_line, ssh_command, sshd
 from tests.terminal import TDTUI, Terminal
 
-ROUND_TRIP, KEY_PRESSES = 0.05, 200
+ROUND_TRIP, KEY_PRESSES = 0.05, 150
 ONE = ["frozenlake8x8"]
 FOUR = [*ONE, *(f"-a{name}" for name in ("sarsa", "q-learning", "expected-sarsa", "double-q"))]
 LINES = [(32_000, False), (32_000, True), (8000, False)]
@@ -36,7 +36,7 @@ def key_delays(terminal, presses):
     """Tab moves the brackets among the settings, and leaves the run flat out."""
     delays, jitter = [], random.Random(0)
     for press in range(presses):
-        terminal.listen(jitter.uniform(0.1, 0.3))
+        terminal.listen(jitter.uniform(0.05, 0.15))
         pressed, first = time.monotonic(), len(terminal.output)
         terminal.press("\x1b[Z" if press % 2 else "\t")
         while not re.search(rb"size:" if press % 2 else rb"Discount", terminal.output[first:]):
@@ -56,12 +56,13 @@ def measure(folder, port, rate, tmux, arguments, size):
             began = time.monotonic()
             terminal.listen(30, until=b"quit")
             first_screen = time.monotonic() - began
-            terminal.listen(8)
+            terminal.listen(6)
             busy, sent = drawing_seconds(folder), terminal.listen(5) / 5000
             busy = (drawing_seconds(folder) - busy) / 5
             delays = key_delays(terminal, KEY_PRESSES if rate > 8000 else KEY_PRESSES // 4)
             terminal.press(" ")
-            terminal.listen(10)
+            terminal.listen(2 if rate > 8000 else 6)
+            terminal.settle()
             paused = terminal.listen(3)
             terminal.press("q")
             terminal.exit_status()

@@ -9,10 +9,10 @@ from rich.color import Color
 from tdtui.methods.registry import METHODS
 from tdtui.training.past.timeline import Timeline
 from tdtui.ui.drawing import palette
-from tdtui.ui.drawing.arrangement import SMALLEST, arrange
 from tdtui.ui.drawing.canvas import BG, Canvas
 from tdtui.ui.drawing.scale import scale_for
 from tdtui.ui.drawing.views import views_of
+from tdtui.ui.panels.arrangement import SMALLEST, arrange
 from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.ui.panels.traces import draw_traces
 from tdtui.ui.panels.world import draw_world

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tdtui.experiments.lessons import load_lesson
 from tdtui.experiments.study import study_of
-from tdtui.ui.drawing.arrangement import SMALLEST
-from tdtui.ui.drawing.race_arrangement import arrange_race
+from tdtui.ui.panels.arrangement import SMALLEST
+from tdtui.ui.panels.race_arrangement import arrange_race
 from tdtui.worlds.catalogue import built_in_worlds, load_world
 from tests.support import trained
 from tests.ui.driving import driving

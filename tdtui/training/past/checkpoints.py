@@ -38,8 +38,10 @@ class Checkpoints:
     def note_learning(self, race: Race, seconds: float) -> None:
         """Keep a copy of the race if replaying up to here would otherwise take too long."""
         self._unsaved += seconds
-        if self._unsaved < self._interval:
-            return
+        if self._unsaved >= self._interval:
+            self.keep(race)
+
+    def keep(self, race: Race) -> None:
         began, place = time.perf_counter(), self._place(race.step)
         if self._races[place - 1].step < race.step:
             self._races.insert(place, race.copy())

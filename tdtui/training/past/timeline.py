@@ -25,7 +25,7 @@ from tdtui.worlds.live import WINDOW
 _CHUNK_SECONDS = 0.013
 _WATCHED = 2
 """The last step is explained, and the one before it shows how its action was chosen."""
-_CONFIRMED = 1000
+_CONFIRMED = _NEAR = 1000
 _SAMPLES_SHOWN = 40
 _LARGE_TABLE = 50_000
 
@@ -154,10 +154,14 @@ class Timeline:
         explored = self._furthest
         with self.undone_if_called_off():
             self.rewind(step - replayed)
-            first = self.race.step
+            first, near = self.race.step, step - _NEAR
+            near = near if near - first > _NEAR * 100 and near not in self.script.edits else -1
             while self.race.step < step:
                 if self.race.step < step - _WATCHED:
-                    self.stride(step - _WATCHED)
+                    # Steps back come in runs, so leave a checkpoint for the next ones.
+                    self.stride(near if self.race.step < near else step - _WATCHED)
+                    if self.race.step == near:
+                        self.checkpoints.keep(self.race)
                     yield (self.race.step - first) / (step - first)
                 else:
                     self._take_watched_step(NO_GOAL)

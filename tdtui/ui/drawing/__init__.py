@@ -1,1 +1,1 @@
-"""Canvases, colours, maps, plots, and where the panels go. None of it knows Textual."""
+"""Canvases, colours, maps and plots. None of it knows Textual."""

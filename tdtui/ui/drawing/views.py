@@ -43,7 +43,8 @@ def views_of(frame: Frame) -> list[str]:
     return ["Q", *own, "V", "error", "wrong", "exact", "visits"]
 
 
-def heat_of(view: str, frame: Frame, verdict: "Verdict | None") -> Heat:
+def heat_of(view: str, frame: Frame, verdict: "Verdict | None", arrows: bool = True) -> Heat:
+    """Without `arrows`, the greedy actions are left out, which on a large map saves much time."""
     setup, agent = frame.setup, frame.agent
     tables, table = setup.method.all_tables(agent), setup.world.table
     visits = agent.memory.visits if setup.predicts else agent.visits
@@ -51,7 +52,9 @@ def heat_of(view: str, frame: Frame, verdict: "Verdict | None") -> Heat:
     acts = table.reachable[:, None] & (setup.predicts | table.offered[:, : learnt.shape[1]])
     known = acts & (setup.plans | (visits > 0) | (learnt != setup.settings.initial_q))
     # A fixed policy that has no preferences has nothing to point at.
-    best = greedy_actions(agent.Q) & (_varies(agent.Q) if setup.predicts else row_any(known))
+    best = np.zeros(agent.Q.shape, bool)
+    if arrows:
+        best = greedy_actions(agent.Q) & (_varies(agent.Q) if setup.predicts else row_any(known))
     if view == "visits":
         return Heat("visits", visits.astype(float), visits > 0, best)
     if view in tables and tables[view].shape == learnt.shape and view != "V":
@@ -59,7 +62,7 @@ def heat_of(view: str, frame: Frame, verdict: "Verdict | None") -> Heat:
             f"{view}(s,a)",
             tables[view],
             known,
-            greedy_actions(tables[view]) & row_any(known),
+            best if view == "Q" else greedy_actions(tables[view]) & row_any(known),
             table=view,
         )
     if view == "V":

@@ -69,7 +69,7 @@ class Heatmap:
         return shapes[self.zoom % len(shapes)]
 
     def heat_for(self, frame: Frame, verdict: "Verdict | None", shape: CellShape) -> Heat:
-        heat = heat_of(self._view_in(frame), frame, verdict)
+        heat = heat_of(self._view_in(frame), frame, verdict, shape.detail > Detail.PIXEL)
         return heat.by_state() if shape.detail <= Detail.ARROW else heat
 
     def scale_for(self, shown: Floats, followable: bool, signed: bool = False) -> Scale:

@@ -1,7 +1,7 @@
 """Where each panel goes when runs stand side by side."""
 
-from tdtui.ui.drawing.arrangement import Box, bars_of
 from tdtui.ui.drawing.cells import Detail, cell_shape, margins
+from tdtui.ui.panels.arrangement import Box, bars_of
 from tdtui.worlds.layout import Layout
 
 _MOST_UPDATE_ROWS = 4

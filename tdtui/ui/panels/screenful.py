@@ -1,0 +1,115 @@
+"""Which panels a screen has, and what paints each."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from tdtui.experiments.lessons import Notes
+from tdtui.training.frames import Frame
+from tdtui.ui.drawing import palette
+from tdtui.ui.drawing.canvas import Canvas, Span
+from tdtui.ui.panels.arrangement import SMALLEST, Box, arrange
+from tdtui.ui.panels.heatmap import Heatmap
+from tdtui.ui.panels.inspector import draw_inspector, draw_race_inspector
+from tdtui.ui.panels.notes import draw_notes, note_lines
+from tdtui.ui.panels.panes import Panes
+from tdtui.ui.panels.race_arrangement import arrange_race
+from tdtui.ui.panels.returns import draw_returns
+from tdtui.ui.panels.seeds import draw_seeds
+from tdtui.ui.panels.traces import draw_traces
+from tdtui.ui.panels.update import draw_update
+from tdtui.ui.panels.world import draw_world
+from tdtui.ui.workers.seeds import Seeds
+
+if TYPE_CHECKING:
+    from tdtui.training.verdict import Verdict
+
+Painters = dict[str, Callable[[Canvas], None]]
+
+_ROWS_BESIDE_NOTES = 32
+
+
+class Sight(NamedTuple):
+    """The runs, and how they are being looked at."""
+
+    frames: Sequence[Frame]
+    verdicts: Sequence["Verdict | None"]
+    heatmap: Heatmap
+    followable: bool
+    cursor: int | None
+
+
+@dataclass
+class Panels:
+    canvas: Canvas
+    boxes: dict[str, Box] = field(default_factory=dict)
+    painters: Painters = field(default_factory=dict)
+    key: Callable[[int], list[Span]] | None = None
+    """With several panes, what their colours stand for, in so many columns."""
+    seconds: float = 0.0
+
+    def painted(self) -> "Panels":
+        began = time.thread_time()
+        self.paint(self.painters)
+        self.seconds = time.thread_time() - began
+        return self
+
+    def paint(self, painters: Painters) -> None:
+        for name, painter in painters.items():
+            if name in self.boxes:
+                (part := self.canvas.part(*self.boxes[name])).clear()
+                painter(part)
+
+
+def too_small(width: int, height: int) -> Panels:
+    canvas = Canvas(width, height)
+    for y, line in enumerate(["tdtui needs", "{}×{}".format(*SMALLEST)], height // 2 - 1):
+        canvas.write_centred(y, Span(line, palette.WARNING))
+    return Panels(canvas)
+
+
+def one_pane(width: int, height: int, sight: Sight, learning: Frame) -> Panels:
+    """While the greedy policy plays, the update stays that of the frame that is `learning`."""
+    (frame,), (verdict,), heatmap, followable, cursor = sight
+    painters: Painters = {
+        "world": lambda c: draw_world(c, frame),
+        "heatmap": lambda c: heatmap.draw(c, frame, verdict, followable, cursor),
+        "traces": lambda c: draw_traces(c, frame),
+        "update": lambda c: draw_update(c, learning),
+        "inspector": lambda c: draw_inspector(c, frame, verdict, cursor or 0),
+        "returns": lambda c: draw_returns(c, frame, verdict),
+    }
+    boxes = arrange(frame.setup.world.layout, width, height, cursor is not None)
+    return Panels(Canvas(width, height), boxes, painters)
+
+
+def race(
+    width: int,
+    height: int,
+    sight: Sight,
+    seeds: Seeds,
+    notes: Notes | None,
+    selected: int | None,
+    reference: int | None,
+    yoked: bool,
+) -> Panels:
+    frames, verdicts, heatmap, followable, cursor = sight
+    rows = len(note_lines(notes, width)) + 2 if notes else 0
+    rows *= height - rows >= _ROWS_BESIDE_NOTES
+    boxes = arrange_race(frames[0].setup.world.layout, len(frames), width, height, rows)
+    size = boxes["pane 0"][2:]
+    panes = cache(lambda: Panes(heatmap, frames, verdicts, size, followable, reference))
+
+    def draw_pane(pane: int, canvas: Canvas) -> None:
+        panes().draw(canvas, pane, pane == selected, cursor)
+
+    painters: Painters = {f"pane {pane}": partial(draw_pane, pane) for pane in range(len(frames))}
+    if notes:
+        painters["notes"] = lambda c: draw_notes(c, notes, passing=False)
+    if cursor is None:
+        painters["seeds"] = lambda c: draw_seeds(c, seeds, yoked)
+    else:
+        painters["seeds"] = lambda c: draw_race_inspector(c, frames, verdicts, cursor)
+    return Panels(Canvas(width, height), boxes, painters, cache(lambda room: panes().key(room)))
