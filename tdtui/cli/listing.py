@@ -14,7 +14,7 @@ def list_command() -> None:
     from tdtui.worlds.catalogue import built_in_worlds
 
     sections = {
-        "Worlds (or give a map file or a Gymnasium id)": built_in_worlds(),
+        "Worlds (or give a map file, random:SIZE or a Gymnasium id)": built_in_worlds(),
         "Methods (for -a)": {name: method.summary for name, method in METHODS.items()},
     }
     write_sections(sections | lesson_list())

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _SWITCH_SECONDS = 0.0005
 _M_MMAP_THRESHOLD = -3
 _ENDINGS = signal.SIGHUP, signal.SIGTERM, signal.SIGINT
+_TAKEN_BY_TEXTUAL = signal.SIGTSTP, signal.SIGCONT
 _SECONDS_TO_RESTORE = 4
 
 
@@ -78,6 +79,7 @@ def _ending_on_signals(app: "TrainerApp") -> Iterator[list[int]]:
             threading.Thread(target=end, args=[number], daemon=True).start()
 
     usual = {number: signal.signal(number, handle) for number in _ENDINGS}
+    usual |= {number: signal.getsignal(number) for number in _TAKEN_BY_TEXTUAL}
     try:
         yield signalled
     finally:

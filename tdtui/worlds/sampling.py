@@ -18,7 +18,6 @@ _OUTCOME = np.dtype(
         ("ends", "u1"),
         ("falls", "u1"),
         ("noise", "f4"),
-        ("unused", "f8"),  # At 32 bytes, finding a record takes a shift and no multiplying.
     ],
     align=True,
 )

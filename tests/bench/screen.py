@@ -12,7 +12,7 @@ import numpy as np
 from tests.bench.measuring import cpu_seconds, heading, megabytes, row
 from tests.terminal import TDTUI, Terminal
 
-KEY_PRESSES = 100
+KEY_PRESSES = 80
 TWO = ["-a", "sarsa", "-a", "q-learning"]
 # For each screen: the keys that lead there, then two keys in turn, each with what shows it.
 SCREENS = {
@@ -57,13 +57,15 @@ def delays(terminal, keys, presses=KEY_PRESSES):
 def flat_out(world, size):
     headless_speed(world, 1)  # This fills numba's cache.
     with Terminal(world, "--paused", "--speed", "max", size=size) as terminal:
-        terminal.wait_for("best|greedy", 120)
+        terminal.wait_for("best", 120)
         began = time.monotonic()
         terminal.press(" ")
         sent = terminal.listen(5)
         terminal.press(" ")
         seconds = time.monotonic() - began
-        terminal.listen(4)
+        terminal.listen(2)
+        terminal.wait_for("PAUSED")
+        terminal.listen(4 * ("512" in world))
         steps = int(terminal.wait_for(r"step ([\d,]+)")[1].replace(",", ""))
         stat = f"/proc/{terminal.process.pid}/stat"
         busy, paused_bytes = cpu_seconds(stat), terminal.listen(3)

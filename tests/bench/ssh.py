@@ -54,7 +54,7 @@ def measure(folder, port, rate, tmux, arguments, size):
         with Terminal(command=command, size=size) as terminal:
             terminal.listen(30, until=b"BEGUN")
             began = time.monotonic()
-            terminal.listen(30, until=b"quit")
+            terminal.listen(30, until=b"help")
             first_screen = time.monotonic() - began
             terminal.listen(6)
             busy, sent = drawing_seconds(folder), terminal.listen(5) / 5000
