@@ -176,6 +176,8 @@ def _log(columns: dict[str, Floats], states: list[str]) -> Log:
     ):
         if not fine.all():
             raise BadInput(f"line {lines[fine.argmin()]}: {name} must be {wanted}")
+    if np.isnan(columns["q_after"]).all():
+        raise BadInput("its column q_after has no numbers")
     steps = np.zeros(count, TAKEN)
     for name, values in (columns | flags | {"next_action": next_action}).items():
         steps[name] = 0 if name == "episode" else values

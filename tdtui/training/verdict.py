@@ -17,6 +17,8 @@ from tdtui.worlds.layout import Ground
 from tdtui.worlds.table import Table
 from tdtui.worlds.world import World
 
+_MOST_STATES_FOR_EXTRAS = 100_000
+
 
 @lru_cache(maxsize=10)
 def solution_for(table: Table, gamma: float | None, epsilon: float) -> Solution:
@@ -113,7 +115,7 @@ class Verdict:
 
     def goal_chance(self, max_steps: int) -> float | None:
         """Return the best chance of reaching a goal within a step limit, if there is a goal."""
-        return _goal_chance(self.setup.world, max_steps)
+        return None if self._is_vast else _goal_chance(self.setup.world, max_steps)
 
     @cached_property
     def greedy_trouble(self) -> str | None:
@@ -135,7 +137,7 @@ class Verdict:
         """The most that the curve can reach on average, with this much exploring and time."""
         if self.setup.plans:
             return self.best_value
-        if self.setup.predicts or self.setup.measure is Measure.LENGTH:
+        if self.setup.predicts or self.setup.measure is Measure.LENGTH or self._is_vast:
             return None
         epsilon = 0.0 if self.p.b.temperature else self.p.b.epsilon
         if self.setup.world.continuing:
@@ -145,6 +147,11 @@ class Verdict:
                 else solution_for(self._table, None, epsilon).gain
             )
         return _best_return(self._table, self.setup.settings.max_steps, epsilon)
+
+    @property
+    def _is_vast(self) -> bool:
+        """On such a map the undiscounted solves take half a minute, which no hint is worth."""
+        return self._table.n_states > _MOST_STATES_FOR_EXTRAS
 
     @property
     def _table(self) -> Table:
