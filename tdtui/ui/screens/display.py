@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     pass
 
 
+_SECONDS_FOR_THE_FIRST_FRAME = 0.02
 _MESSAGE_SECONDS = 5
 _LARGE_TABLE = 100_000
 _REST_PER_PAINTING = 11
@@ -52,7 +53,8 @@ class Display(Subject):
             self._mention_the_last_run(self._start.plain)
         self.paint()
         # The first frame goes out before the trainer's thread imports numba.
-        self.call_after_refresh(self.run_worker, self._work)
+        # `call_after_refresh` would wait on the top screen, and be lost with an early dialog.
+        self.set_timer(_SECONDS_FOR_THE_FIRST_FRAME, partial(self.run_worker, self._work))
 
     async def on_click(self, click: events.Click) -> None:
         if action := self.picture.action_at(click.screen_x, click.screen_y):
