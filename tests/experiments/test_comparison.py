@@ -91,7 +91,7 @@ def test_results_do_not_depend_on_the_threads():
 def test_the_default_is_fewer_runs_where_a_thousand_would_be_slow():
     comparison = Comparison(Experiment([setup_for("cliff")], Design(steps=8_000_000)))
     for _ in comparison.progress():
-        if comparison.runs < 1000:
+        if comparison.runs < 1000 and comparison.results().runs > 1:
             break
     assert comparison.runs == 100
     assert "rough" in standings.basis(comparison.results())

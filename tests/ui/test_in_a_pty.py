@@ -106,7 +106,7 @@ def test_however_it_ends_the_terminal_is_restored_and_the_run_kept(ending):
 
 def test_ctrl_z_suspends_and_the_picture_comes_back():
     with Terminal("cliff", "--paused") as terminal:
-        terminal.wait_for("best")
+        terminal.wait_for(r"from Q\*[\s\S]*best")  # Both are worked out aside, and come late.
         before = terminal.settle()
         terminal.press("\x1a")
         terminal.settle()
