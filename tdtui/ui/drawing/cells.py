@@ -120,6 +120,8 @@ def _one_patch(n_actions: int, pixels: Ints, body: Ints, lines: range) -> Stenci
             (width // 2, middle),
             min(6, len(pixels[0]) - 1),
         )
+    elif width >= 6:  # The last column keeps neighbours apart, and has room for a fence.
+        arrow, label, room = (width - 2, middle), ((width - 2) // 2, middle), min(6, width - 2)
     elif width >= 4:
         arrow, label, room = (width - 1, middle), ((width - 1) // 2, middle), min(6, width - 1)
     else:

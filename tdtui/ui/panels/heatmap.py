@@ -62,9 +62,9 @@ class Heatmap:
         shapes = zoom_levels(layout, width, height)
         detail, _, high = shapes[0]
         plain = (plain and layout.spatial) or layout.drawing is Drawing.CHART
-        if plain and detail > Detail.ARROW and (high < 3 or detail == Detail.STRIP):
+        if plain and Detail.ARROW < detail < Detail.NUMBERS:
             wide = min(7, (width - 1 - margins(layout)[0]) // layout.shape[1])
-            shapes.insert(0, CellShape(Detail.ARROW, wide, min(high, 2)))
+            shapes.insert(0, CellShape(Detail.ARROW, wide, min(high, 3)))
         self.zoom_levels = len(shapes)
         return shapes[self.zoom % len(shapes)]
 

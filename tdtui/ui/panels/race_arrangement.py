@@ -15,7 +15,10 @@ def arrange_race(
     top, bottom = 2 + notes_height, height - 2
     room = bottom - top - max(_LEAST_SEEDS_HEIGHT, min((bottom - top) * 2 // 5, height // 3, 16))
     grids = [(rows, -(-panes // rows)) for rows in dict.fromkeys([1, min(2, panes), panes])]
-    rows, columns = max(grids, key=lambda grid: _merit(layout, width // grid[1], room // grid[0]))
+    rows, columns = max(
+        grids,
+        key=lambda grid: _merit(layout, width // grid[1], room // grid[0], panes % grid[0] == 0),
+    )
     high = _height_needed(layout, width // columns, room // rows)
     boxes = {"notes": Box(0, 2, width, notes_height)} if notes_height else {}
     for pane in range(panes):
@@ -40,14 +43,14 @@ def rows_for_update(layout: Layout, width: int, height: int) -> int:
     return next((rows for rows in spare if detail(rows) == detail(least) > Detail.PIXEL), least)
 
 
-def _merit(layout: Layout, width: int, height: int) -> tuple[float, ...]:
+def _merit(layout: Layout, width: int, height: int, filled: bool) -> tuple[float, ...]:
     if height < 3:
         return (-1,)
     rows = rows_for_update(layout, width, height)
     detail = cell_shape(layout, width - 1, height - 2 - rows).detail
     if detail == Detail.PIXEL:
         return 0, min((width - 2) / layout.shape[1], 2 * (height - 2 - rows) / layout.shape[0])
-    return min(detail, Detail.ARROW), min(rows, 2), min(width, 40), detail, rows, width
+    return min(detail, Detail.ARROW), min(rows, 2), min(width, 40), filled, detail, rows, width
 
 
 def _height_needed(layout: Layout, width: int, height: int) -> int:

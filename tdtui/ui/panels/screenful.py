@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 Painters = dict[str, Callable[[Canvas], None]]
 
-_ROWS_BESIDE_NOTES = 32
+_ROWS_BESIDE_NOTES = 28
 
 
 class Sight(NamedTuple):
