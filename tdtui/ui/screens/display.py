@@ -54,7 +54,7 @@ class Display(Subject):
         self.paint()
         # The first frame goes out before the trainer's thread imports numba.
         # `call_after_refresh` would wait on the top screen, and be lost with an early dialog.
-        self.set_timer(_SECONDS_FOR_THE_FIRST_FRAME, partial(self.run_worker, self._work))
+        self.set_timer(_SECONDS_FOR_THE_FIRST_FRAME, lambda: self.run_worker(self._work()))
 
     async def on_click(self, click: events.Click) -> None:
         if action := self.picture.action_at(click.screen_x, click.screen_y):
