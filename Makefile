@@ -14,7 +14,7 @@ tools: .venv/.has-tools
 
 # Each core has a worker, so a second thread in the linear algebra would only spin.
 test: tools
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: tools
 	$(BIN)/ruff check .

@@ -43,7 +43,7 @@ def world_and_settings(
     chosen = parse_values(given, METHODS.settings)
     bins, ranges = (None if each is None else _as_typed(each) for each in (bins, ranges))
     world = DEFAULT_WORLD if world is None else world
-    return load_world(world, env_args, bins, ranges), chosen
+    return load_world(world, env_args, bins, ranges, chosen.get("features")), chosen
 
 
 def setups_for(

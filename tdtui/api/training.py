@@ -53,7 +53,7 @@ class Trained:
     @property
     def v(self) -> Floats:
         """What prediction or planning has learnt, or else the highest value in each row of `q`."""
-        tables = self.run.setup.method.all_tables(self.run.agent)
+        tables = self.run.setup.tables_of(self.run.agent)
         values: Floats = tables.get("V", self.q)[: len(self.q)].max(axis=1)
         return values
 
@@ -182,7 +182,7 @@ def _result_of(training: Training, finished: bool) -> Trained:
         finished=finished,
         diverged=run.diverged,
         stopped=why_it_stopped(run) if run.stopped else None,
-        q=run.agent.Q[rows],
-        visits=run.agent.visits[rows],
+        q=run.by_state.Q[rows],
+        visits=run.by_state.visits[rows],
         run=run,
     )

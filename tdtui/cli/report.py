@@ -56,12 +56,12 @@ def training_as_text(trained: "Trained") -> str:
     if run.diverged:
         return "\n".join([*lines, "", trained.hint] if trained.hint else lines)
     lines += filter(None, [setup.method.display.status(run.agent.memory, run.params)])
-    layout = _most_visited_slice(world.layout, run.agent.visits)
-    if "V" in (tables := setup.method.all_tables(run.agent)):
+    layout = _most_visited_slice(world.layout, run.by_state.visits)
+    if "V" in (tables := setup.tables_of(run.agent)):
         lines += ["", "V", *_values_on_map(layout, tables["V"][:, 0])]
     if not setup.predicts:
-        seen = row_any(run.agent.visits > 0) | setup.plans
-        policy = _policy_on_map(layout, greedy_actions(run.agent.Q) & seen)
+        seen = row_any(run.by_state.visits > 0) | setup.plans
+        policy = _policy_on_map(layout, greedy_actions(run.by_state.Q) & seen)
         exactly = evaluation.summary(digits=4) if evaluation else "not available without a model"
         lines += [
             "",

@@ -5,6 +5,7 @@ frame and of `tdtui list`.
 """
 
 import hashlib
+import operator
 import re
 import threading
 import warnings
@@ -15,14 +16,26 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tdtui.core.fingerprint import fingerprint
-from tdtui.core.kernels import UNCOMPILED, Manner, call_back, folded_product, with_size
+from tdtui.core.kernels import (
+    FORMS,
+    TABLE_LIKE,
+    UNCOMPILED,
+    Manner,
+    call_back,
+    folded_product,
+    row_of,
+    with_size,
+)
 
 # Without the runtime there is no reference counting, which costs a factor of 12 on tuples of
 # arrays. The price is that compiled code cannot allocate: Python hands it every array.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _OPTIONS_BY_MANNER = {
     Manner.INLINE: _OPTIONS | {"forceinline": True},
+    Manner.BY_VALUES: _OPTIONS | {"forceinline": True},
     Manner.OUT_OF_LINE: _OPTIONS,
     Manner.GUARDED: _OPTIONS | {"forceinline": True, "_nrt": True, "boundscheck": True},
 }
@@ -72,7 +85,7 @@ def compile_loop(
     """
     import numba
 
-    digest, types = fingerprint(loop), tuple(map(numba.typeof, example))
+    digest, types = fingerprint(loop, example), tuple(map(numba.typeof, example))
     if (digest, types) not in _compiled:
         with _lock:
             if (digest, types) not in _compiled:
@@ -109,7 +122,6 @@ def _compile(loop: Callable[..., int], types: tuple[Any, ...], cached: bool) -> 
     import numba
     from numba.core import event
     from numba.core.compiler_lock import global_compiler_lock
-    from numba.extending import register_jitable
 
     class Listener(event.Listener):
         """Has kernels optimised only lightly, for the real work comes once they are inlined."""
@@ -128,8 +140,7 @@ def _compile(loop: Callable[..., int], types: tuple[Any, ...], cached: bool) -> 
     levels: list[int] = []
     _prepare_numba()
     while UNCOMPILED:
-        function, manner = UNCOMPILED.pop()
-        register_jitable(no_cpython_wrapper=True, **_OPTIONS_BY_MANNER[manner])(function)
+        _register(*UNCOMPILED.pop())
     options = {"nogil": True, "no_cfunc_wrapper": True, **_OPTIONS}
     dispatcher: Any = numba.njit(**options)(loop)
     if cached:
@@ -144,6 +155,67 @@ def _compile(loop: Callable[..., int], types: tuple[Any, ...], cached: bool) -> 
         # The entry point skips numba's look-up of types, which takes longer than a short run.
         entry: Callable[..., int] = dispatcher.compile(types)
     return entry
+
+
+def _register(function: Callable[..., Any], manner: Manner) -> None:
+    def form(*arguments: Any) -> Any:
+        if manner is not Manner.BY_VALUES:
+            return function
+        values = arguments[0][arguments[0].fields.index("Q")]
+        return FORMS[function][getattr(values, "instance_class", np.ndarray)]
+
+    _overload(function, manner)(form)
+
+
+def _overload(function: Any, manner: Manner = Manner.INLINE) -> Callable[[Any], Any]:
+    from numba.extending import overload
+
+    options: Any = {"no_cpython_wrapper": True, **_OPTIONS_BY_MANNER[manner]}
+    decorator: Callable[[Any], Any] = overload(function, jit_options=options, strict=False)
+    return decorator
+
+
+def _teach_indexing() -> None:
+    """Have compiled code index what is `table_like` through its own methods."""
+    from numba.core import types
+    from numba.extending import overload_attribute
+
+    attribute: Any = overload_attribute
+
+    def kind_of(values: Any) -> Any:
+        kind = getattr(values, "instance_class", None)
+        return kind if kind in TABLE_LIKE else None
+
+    def is_a_pair(at: Any) -> bool:
+        return all(isinstance(part, types.Integer) for part in getattr(at, "types", [None]))
+
+    @_overload(operator.getitem)
+    def read(values: Any, at: Any) -> Any:
+        if not (kind_of(values) and is_a_pair(at)):
+            return None
+        get = kind_of(values).get
+        return lambda values, at: get(values, at[0], at[1])
+
+    @_overload(operator.getitem, Manner.GUARDED)
+    def read_a_row(values: Any, at: Any) -> Any:
+        if not kind_of(values) or is_a_pair(at):
+            return None
+        if isinstance(at, types.Integer):
+            return lambda values, at: row_of(values, at)
+        return lambda values, at: row_of(values, at[0])[at[1]]
+
+    @_overload(operator.setitem)
+    def write(values: Any, at: Any, value: Any) -> Any:
+        if not (kind_of(values) and is_a_pair(at)):
+            return None
+        put = kind_of(values).put
+        return lambda values, at, value: put(values, at[0], at[1], value)
+
+    def shape(values: Any) -> Any:
+        return kind_of(values) and kind_of(values).shape.fget
+
+    inline = _OPTIONS_BY_MANNER[Manner.INLINE]
+    attribute(types.BaseNamedTuple, "shape", jit_options=inline, strict=False)(shape)
 
 
 @contextmanager
@@ -186,6 +258,7 @@ def _prepare_numba() -> None:
         kind = ir.FunctionType(ir.IntType(64), [ir.IntType(64)] * 2)
         return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
 
+    _teach_indexing()
     type_callable(call_back)(lambda context: lambda address, x, y: types.int64)
     lower_builtin(call_back, types.int64, types.int64, types.int64)(lower_call)
     type_callable(with_size)(lambda context: type_sized)

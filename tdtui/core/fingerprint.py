@@ -12,15 +12,33 @@ from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from tdtui.core.kernels import FORMS, TABLE_LIKE
+
 _PACKAGE = __name__.partition(".")[0]
 
 
-def fingerprint(function: Any) -> str:
-    """Return a digest that differs wherever the machine code of two functions could."""
+def fingerprint(function: Any, arguments: tuple[Any, ...] = ()) -> str:
+    """Return a digest that differs wherever the machine code of two functions could.
+
+    Some of the `arguments` may be indexed by code of their own.
+    """
+    if indexing := list(_indexing_of(arguments)):
+        return _digest([fingerprint(function), *map(fingerprint, indexing)])
+    if function in FORMS:
+        return _digest(sorted(map(fingerprint, FORMS[function].values())))
     if function.__closure__ is None:
         return _of_plain_function(function)
     cells = [_describe(cell.cell_contents) for cell in function.__closure__]
     return _digest([*_parts_of(function), *cells])
+
+
+def _indexing_of(value: Any) -> Iterator[FunctionType]:
+    if type(value) in TABLE_LIKE:
+        kind: Any = type(value)
+        yield from (kind.get, kind.put, kind.shape.fget)
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from _indexing_of(part)
 
 
 @cache

@@ -3,9 +3,9 @@
 import ctypes
 from collections.abc import Callable
 from enum import Enum, auto
-from functools import partial
+from functools import partial, wraps
 from types import CodeType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,15 @@ class Manner(Enum):
     INLINE = auto()
     OUT_OF_LINE = auto()
     GUARDED = auto()
+    BY_VALUES = auto()
 
 
 UNCOMPILED: list[tuple[Callable[..., Any], Manner]] = []
 """The kernels that the compiler has yet to hear of."""
+FORMS: dict[Callable[..., Any], dict[type, Callable[..., Any]]] = {}
+"""For each kernel that has several forms: the form for each class of values."""
+TABLE_LIKE: set[type] = set()
+"""The named tuples that are indexed as tables are."""
 RULE_CODE: set[CodeType] = set()
 """The functions whose statements an explanation shows."""
 OWN_CODE: set[CodeType] = set()
@@ -80,6 +85,66 @@ def adopt(function: F) -> F:
     RULE_CODE.add(function.__code__)
     OWN_CODE.add(function.__code__)
     return own_kernel(function)
+
+
+def by_values(for_tables: F) -> F:
+    """Make a kernel take the form that suits the class of `agent.Q`, its first argument's values.
+
+    This is its form for a table, and `form_for` gives it others. The compiler chooses only once.
+    """
+    forms: dict[type, Callable[..., Any]] = {np.ndarray: for_tables}
+
+    @wraps(for_tables)
+    def call(agent: Any, *others: Any) -> Any:
+        return forms[type(agent.Q)](agent, *others)
+
+    FORMS[call] = forms
+    UNCOMPILED.append((call, Manner.BY_VALUES))
+    return cast(F, call)
+
+
+def form_for(kind: type, of: Callable[..., Any]) -> Callable[[F], F]:
+    """Give a kernel that goes `by_values` its form for values of this class."""
+
+    def note(function: F) -> F:
+        FORMS[of][kind] = function
+        return function
+
+    return note
+
+
+def table_like(kind: type[T]) -> type[T]:
+    """Let a named tuple be indexed [state, action], in compiled code too.
+
+    It needs the kernels `get` and `put` as methods, and `shape` as a property. A row is a copy, and
+    so cannot be written to.
+    """
+
+    def read(values: Any, at: Any) -> Any:
+        s, a = at if isinstance(at, tuple) else (at, slice(None))
+        if not isinstance(a, slice):
+            return values.get(s, a)
+        row = row_of(values, s)[a]
+        row.flags.writeable = False
+        return row
+
+    def write(values: Any, at: tuple[int, int], value: float) -> None:
+        s, a = at
+        values.put(s, a, value)
+
+    indexed: Any = kind
+    indexed.__getitem__, indexed.__setitem__ = read, write
+    TABLE_LIKE.add(kind)
+    return kind
+
+
+@own_kernel
+def row_of(values: Any, s: int) -> NDArray[np.float64]:
+    """Return a state's values as an array. Only users' rules, which may allocate, can ask."""
+    row = np.empty(values.shape[1])
+    for a in range(len(row)):
+        row[a] = values[s, a]
+    return row
 
 
 def written_as(template: str, parts: Callable[..., list[Part]] | None = None) -> Callable[[F], F]:

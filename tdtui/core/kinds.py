@@ -78,10 +78,12 @@ class Choice:
     """One of a few words."""
 
     words: tuple[str, ...]
+    rare: tuple[str, ...] = ()
+    """Words that few worlds allow, which nudging passes over."""
 
     def parse(self, name: str, text: str) -> str:
         word = text.strip().lower().replace("_", "-").replace("behavior", "behaviour")
-        if word not in self.words:
+        if word not in self.words + self.rare:
             raise unknown(name, text, self.words)
         return word
 
@@ -89,10 +91,13 @@ class Choice:
         return value
 
     def nudge(self, value: str, direction: int) -> str:
+        if value in self.rare:
+            return self.words[0]
         return self.words[(self.words.index(value) + direction) % len(self.words)]
 
     def describe(self) -> str:
-        return f"{', '.join(self.words[:-1])} or {self.words[-1]}"
+        *words, last = self.words + self.rare
+        return f"{', '.join(words)} or {last}"
 
 
 @dataclass(frozen=True)

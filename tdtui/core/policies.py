@@ -7,8 +7,8 @@ from tdtui.core.kernels import Part, kernel, rare_kernel, written_as
 from tdtui.core.rng import SPAN, below, respread
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Floats, Policy
 
-POLICY_NAMES = ("epsilon-greedy", "softmax", "random", "greedy")
-EPSILON_GREEDY, SOFTMAX, RANDOM, GREEDY = range(len(POLICY_NAMES))
+POLICY_NAMES = ("epsilon-greedy", "softmax", "random", "greedy", "given")
+EPSILON_GREEDY, SOFTMAX, RANDOM, GREEDY, GIVEN = range(len(POLICY_NAMES))
 
 _MOST_TRIES = 10_000
 """Exploring draws until it hits an action that the state offers. Diverged values may offer none."""
@@ -106,6 +106,17 @@ def choose(Q: Floats, s: int, policy: Policy, draw: int, predictable: bool) -> i
             if (Q[s, a] >= best) & (skip == 0):
                 choice = a
             skip -= Q[s, a] >= best
+    return choice
+
+
+@kernel
+def choose_by_chances(chances: Floats, s: int, draw: int) -> int:
+    """Return the action that a policy takes in state `s`, given its chance of each action."""
+    remaining, choice = draw / SPAN, 0
+    for a in range(chances.shape[1]):
+        if remaining >= 0 and chances[s, a] > 0:
+            choice = a
+        remaining -= chances[s, a]
     return choice
 
 

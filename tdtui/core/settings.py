@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from tdtui.core.errors import unknown
+from tdtui.core.feature_choice import TABLE, FeatureChoice, FeaturesKind
 from tdtui.core.kinds import Choice, Kind, Number, Scheduled
 from tdtui.core.schedules import Schedule, constant
 
@@ -87,7 +88,7 @@ class Settings:
         "Degree of sampling: 0 is Tree Backup, 1 is control variates.")
     beta: float = _declare(
         0.01, "beta", "β", Number(0, 1, _RATES),
-        "Step size of the estimated average reward.")
+        "The second step size: of the average reward, or of TDC's expected error.")
     visit: str = _declare(
         "first", "visit", "visit", Choice(("first", "every")),
         "Which of a pair's visits in one episode Monte Carlo learns from.")
@@ -107,11 +108,16 @@ class Settings:
         "accumulating", "trace", "trace", Choice(("accumulating", "replacing")),
         "Whether a visit adds 1 to a trace or sets it to 1.")
     policy: str = _declare(
-        "epsilon-greedy", "policy", "policy", Choice(("epsilon-greedy", "softmax", "random")),
+        "epsilon-greedy", "policy", "policy",
+        Choice(("epsilon-greedy", "softmax", "random"), rare=("given",)),
         "Behaviour: how the agent picks its actions.")
     target: str = _declare(
-        "greedy", "target", "target", Choice(("greedy", "epsilon-greedy", "behaviour")),
+        "greedy", "target", "target",
+        Choice(("greedy", "epsilon-greedy", "behaviour"), rare=("given",)),
         "The policy whose values are learnt.")
+    features: FeatureChoice = _declare(
+        TABLE, "features", "features", FeaturesKind(),
+        "How the agent tells states apart, and so how far an update spreads.")
     slip: float = _declare(
         0.0, "slip", "slip", Number(0, 1, (0, 0.1, 0.2, 1 / 3, 0.5, 2 / 3, 0.8, 1)),
         "The whole chance of sliding sideways, on maps and lakes.")

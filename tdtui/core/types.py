@@ -25,6 +25,7 @@ class Agent(NamedTuple, Generic[Memory]):
     """All that an agent knows. Q and visits outlast a swap of method; memory is the method's."""
 
     Q: Floats
+    """A table, or weights that are indexed as one is."""
     visits: Ints
     memory: Memory
     state_values: Any = None
@@ -80,6 +81,8 @@ class Params(NamedTuple):
     patience: int
     synchronous: bool
     sweeps: int
+    off_policy: bool = False
+    """Whether the target policy is another than the behaviour."""
 
 
 OwnParams = Any

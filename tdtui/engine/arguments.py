@@ -15,10 +15,11 @@ from tdtui.core.settings import Settings
 from tdtui.core.types import (
     NO_ACTION,
     Agent,
+    Floats,
+    Ints,
     Params,
     Policy,
     Records,
-    Step,
     params_class,
     with_alpha,
     with_varying,
@@ -51,6 +52,14 @@ TAKEN = np.dtype(
     ]
 )
 """A step that was taken: a row of the log."""
+
+
+def new_log(rows: int, raw_size: int) -> Records:
+    """Return a log with no step in it yet. It has room for any raw numbers of S and S′."""
+    observed = [(name, "f8", (raw_size,)) for name in ("seen", "next_seen")] if raw_size else []
+    log = np.zeros(rows, TAKEN.descr + observed)
+    log["step"] = -1
+    return log
 
 
 class Status(IntEnum):
@@ -95,6 +104,8 @@ class LoopSettings(NamedTuple):
     """A value beyond this has diverged."""
     params: Params
     """α and the two policies in it are blanks, which `params_at` fills."""
+    features: Any
+    """The data of the agent's features."""
 
 
 class Stretch(NamedTuple):
@@ -143,10 +154,23 @@ def params_at(loop_settings: LoopSettings, step: int, episode: int) -> Params:
 
 
 @kernel
-def count_visit(agent: Agent[Any], t: Step, p: Params) -> Params:
+def count_visit(agent: Agent[Any], s: int, a: int, p: Params) -> Params:
     """Count a step's visit, and return the settings for its rule, with the pair's step size."""
-    agent.visits[t.s, t.a] += 1
-    return with_alpha(p, step_size(agent.visits, t.s, t.a, p.alpha, p.visit_power))
+    agent.visits[s, a] += 1
+    return with_alpha(p, step_size(agent.visits, s, a, p.alpha, p.visit_power))
+
+
+@kernel
+def lend_visits(visits: Ints, s: int, row: int) -> None:
+    """Let the row of an observation show the visits of the cell that it is in."""
+    for a in range(visits.shape[1]):
+        visits[row, a] = visits[s, a]
+
+
+@kernel
+def copy_numbers(source: Floats, target: Floats) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
 
 
 @kernel
@@ -167,7 +191,11 @@ def without_options(p: Params) -> Params:
 
 
 def loop_settings_for(
-    settings: Settings, alpha: StartedSchedule, epsilon: StartedSchedule, bound: float
+    settings: Settings,
+    alpha: StartedSchedule,
+    epsilon: StartedSchedule,
+    bound: float,
+    features: Any = None,
 ) -> LoopSettings:
     target = settings.policy if settings.target == "behaviour" else settings.target
     return LoopSettings(
@@ -179,6 +207,7 @@ def loop_settings_for(
         max_steps=settings.max_steps or NEVER,
         bound=bound,
         params=params_for(settings),
+        features=features,
     )
 
 
@@ -193,6 +222,7 @@ def params_for(settings: Settings) -> Params:
         "replacing": settings.trace == "replacing",
         # A trace that has faded to exactly 0 must go even when nothing else is cut off.
         "trace_cutoff": max(settings.trace_cutoff, sys.float_info.min),
+        "off_policy": settings.target != "behaviour",
         "first_visit": settings.visit == "first",
         "synchronous": settings.backups == "synchronous",
     }

@@ -126,7 +126,7 @@ def update_stops(
                 return False
             changed = _note_greedy(watch, Q, s)
         elif delta != 0:
-            for state in range(len(Q)):
+            for state in range(len(watch.greedy)):
                 changed |= _note_greedy(watch, Q, state)
         return changed and (kind == StopOn.NEW_POLICY or meets_only_best(watch))
     return False

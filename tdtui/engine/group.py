@@ -10,11 +10,11 @@ from tdtui.core.errors import BadInput
 from tdtui.core.types import NO_ACTION, Records
 from tdtui.engine.arguments import NEVER, TAKEN, Driver, Status
 from tdtui.engine.breakpoints import NO_BREAKPOINT, Breakpoint
-from tdtui.engine.run import TRAIL, Lead, Run, led_by_hand
+from tdtui.engine.run import Lead, Run, led_by_hand
 from tdtui.engine.setup import Setup, need_steps
 
 MOST_PANES = 4
-_TAPE_STEPS = 2**15
+_TAPE_BYTES = 2**15 * TAKEN.itemsize
 
 
 class Steering(NamedTuple):
@@ -86,8 +86,9 @@ class RunGroup:
     def advance(self, steps: int, goal: Goal = NO_GOAL, steering: Steering | None = None) -> None:
         """Take up to `steps` steps. All end on the first step at which any has a reason to."""
         first, moving = self.step, self.moving
-        steps = min(steps, _TAPE_STEPS) if self.yoked else steps
-        tape = np.empty(steps if self.yoked else 0, TAKEN)
+        row_type = self.runs[0].row_type
+        steps = min(steps, _TAPE_BYTES // row_type.itemsize) if self.yoked else steps
+        tape = np.empty(steps if self.yoked else 0, row_type)
         learning = not all(run.has_settled or run.diverged for run in self.runs)
         counting = 0 if self.yoked else goal.pane
         order = sorted(moving, key=lambda pane: pane != counting)
@@ -101,7 +102,12 @@ class RunGroup:
             while run.step < until and run.episode < until_episode:
                 known = run.has_settled
                 run.advance(
-                    until - run.step, until_episode, TRAIL, goal.stop_for(pane), lead, recorded
+                    until - run.step,
+                    until_episode,
+                    run.trail_length,
+                    goal.stop_for(pane),
+                    lead,
+                    recorded,
                 )
                 if run.stopped and not (known and run.settled and learning):
                     halts.append((run.step, Halt(pane, run.status)))
@@ -136,9 +142,7 @@ def check_yoking(setups: Sequence[Setup]) -> None:
     """Raise BadInput unless all of these can learn rightly from the first one's steps."""
     for pane, setup in enumerate(setups):
         need_steps(setup.method, "takes no steps, so it cannot share any")
-        if pane and setup.method.perceives and setup.world.raw_size:
-            raise BadInput(f"{setup.method.title} needs raw observations, so it can only be pane 1")
-        if pane and setup.method.uses_ratios and setups[0].settings.policy != "random":
+        if pane and setup.uses_ratios and setups[0].settings.policy != "random":
             raise BadInput(
                 f"{setup.method.title} must know the chance of each action that it is shown: "
                 "give pane 1 the policy random, or stop sharing"

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tdtui.core.kernels import index, with_size
-from tdtui.core.policies import choose
+from tdtui.core.kernels import index
 from tdtui.core.rng import high, word
 from tdtui.core.schedules import CONSTANT, VISITS
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
@@ -15,10 +14,11 @@ from tdtui.engine.arguments import (
     LoopSettings,
     Status,
     Stretch,
-    apply_mask,
     by_hand,
+    copy_numbers,
     count_visit,
     draw_for_reset,
+    lend_visits,
     params_at,
     without_options,
 )
@@ -31,9 +31,11 @@ from tdtui.engine.breakpoints import (
     update_stops,
 )
 from tdtui.engine.history import LAP, History, record_episode
+from tdtui.engine.perceiving import perceiver_for
 from tdtui.engine.setup import Setup
 from tdtui.engine.sweeps import build_sweeps, first_state_of_a_sweep
 from tdtui.methods.method import Task
+from tdtui.values.state_values import behave
 from tdtui.worlds.simulator import Simulator
 
 
@@ -54,20 +56,26 @@ def loop_for(
         return build_sweeps(method, stop)
 
     rule, finish_episode, estimate = method.rule, method.finish_episode, method.values.estimate
-    forbid, perceive = method.forbid, method.perceive
-    looks_ahead, local = method.looks_ahead, method.local
+    looks_ahead, local = method.looks_ahead, setup.updates_are_local
     # An average-reward method has no target for a step into a terminal state.
     cannot_terminate = method.task is Task.AVERAGE_REWARD and driver is not Driver.LEADER
 
-    reset, simulate, forbidden = simulator.reset, simulator.step, simulator.forbidden
-    has_masks, has_observations = simulator.has_masks, simulator.has_observations
-    n_actions, continuing = setup.world.n_actions, setup.world.continuing
+    reset, simulate, perceive = simulator.reset, simulator.step, perceiver_for(setup, simulator)
+    has_observations, continuing = setup.world.raw_size > 0, setup.world.continuing
+
+    # S is the world's state, and X is the row by which the agent knows it. In a table they are one.
+    sized, row_of, _, by_state = setup.features.coding
+    rows_are_fleeting = setup.features.coding.encodes
+    may_read_visits = rows_are_fleeting and method.own is not None
 
     is_led, is_yoked = driver is not Driver.AGENT, driver is Driver.LEADER
     has_breakpoint, notes_choices = stop != StopOn.NOTHING, stop == StopOn.EXPLORING
     has_options = settings.alpha.kind == VISITS or settings.policy == "softmax"
-    # Measured: guessing the greedy action pays only if the world is deterministic.
-    predictable = simulator.deterministic and method.predictable
+    # Measured: guessing the greedy action pays only with a table in a deterministic world.
+    has_weights = settings.features.has_weights
+    predictable = simulator.deterministic and method.predictable and not has_weights
+    # Summing weights once more takes time, and the TD error diverges when they do.
+    watches_the_error = has_weights and method.own is None
 
     def loop(
         agent: Agent[Any],
@@ -79,14 +87,14 @@ def loop_for(
         stretch: Stretch,
         watch: BreakpointState,
     ) -> Status:
-        Q, visits = with_size(agent.Q, 1, n_actions), with_size(agent.visits, 1, n_actions)
-        agent, at = Agent(Q, visits, agent.memory, agent.state_values), position[0]
+        agent, at, features = sized(agent), position[0], loop_settings.features
         key, step, episode, began = at["key"], at["step"], at["episode"], at["episode_start"]
         s2, a2, collected = at["state"], at["action"], at["reward"]
         alpha, epsilon = loop_settings.alpha.schedule, loop_settings.epsilon.schedule
         varies = alpha.kind != CONSTANT or epsilon.kind != CONSTANT
         varies_by_step = alpha.by_step or epsilon.by_step
         status, now = Status.GOING, params_at(loop_settings, step, episode)
+        bound, delta = loop_settings.bound, 0.0
 
         while (
             step < stretch.until_step and episode < stretch.until_episode and status == Status.GOING
@@ -102,24 +110,30 @@ def loop_for(
                 horizon = step + 1
             if continuing:
                 horizon = min(horizon, (step // LAP + 1) * LAP)
+            x2 = row_of(features, s2, step)
             if looks_ahead and a2 == NO_ACTION:
-                a2 = choose(Q, s2, b, high(word(key, BEGINNINGS + step)), predictable)
+                a2 = behave(agent, x2, b, high(word(key, BEGINNINGS + step)), predictable)
                 if notes_choices:
-                    note_choice(watch, Q, s2, a2)
+                    note_choice(watch, agent.Q, x2, a2)
+            if has_observations and step >= stretch.log_from:
+                copy_numbers(world.report[1:], log[step % len(log)]["seen"])
 
             while True:
                 # Choose A, unless it was chosen as the last step's A′ or is given.
                 bits = word(key, step)
-                s = index(s2)
-                a = index(a2 if looks_ahead else choose(Q, s, b, high(bits), predictable))
+                s, x = index(s2), index(x2)
+                a = index(a2 if looks_ahead else behave(agent, x, b, high(bits), predictable))
                 if is_led:
                     given = stretch.given[step % len(stretch.given)]
                     a, p = index(given["action"]), by_hand(p)
                     if is_yoked:
                         s = index(given["state"])
-                        apply_mask(agent, forbid, s, forbidden(world, s))
+                        if has_observations:
+                            copy_numbers(given["seen"], world.report[1:])
+                            copy_numbers(given["seen"], log[step % len(log)]["seen"])
+                        x = perceive(agent, features, world, s, step, True)
                 if notes_choices and not looks_ahead:
-                    note_choice(watch, Q, s, a)
+                    note_choice(watch, agent.Q, x, a)
                 explored = notes_choices and watch.notes[EXPLORED] != 0
 
                 # Step, and look at S′.
@@ -133,32 +147,34 @@ def loop_for(
                     s2, r, terminated, a2 = s, 0.0, False, NO_ACTION
                     deadline, done, status = step, True, Status.SIMULATOR_FAILED
                     break
-                if has_masks and not terminated:
-                    apply_mask(agent, forbid, s2, forbidden(world, s2))
-                if has_observations:
-                    perceive(agent, s2, world.report)
+                x2 = perceive(agent, features, world, s2, step, not terminated)
 
                 # Choose A′, if the rule's target needs it.
                 a2 = NO_ACTION
                 if looks_ahead:
-                    a2 = choose(Q, s2, b, high(bits), predictable)
+                    a2 = behave(agent, x2, b, high(bits), predictable)
                     if is_led and given["next_action"] != NO_ACTION and not terminated:
                         a2 = given["next_action"]
                     if notes_choices:
-                        note_choice(watch, Q, s2, a2)
+                        note_choice(watch, agent.Q, x2, a2)
 
                 # Learn.
                 collected += r
                 done = terminated or step >= deadline
                 discount = 0.0 if terminated else p.gamma
-                t = Step(s, a, r, index(s2), index(a2), discount, done, bits)
-                delta = rule(agent, t, count_visit(agent, t, p))
+                counted = count_visit(agent, s if rows_are_fleeting else x, a, p)
+                if may_read_visits:
+                    lend_visits(agent.visits, s, x)
+                    lend_visits(agent.visits, s2, x2)
+                delta = rule(agent, Step(x, a, r, x2, index(a2), discount, done, bits), counted)
 
-                if not abs(estimate(agent, s, a)) <= loop_settings.bound:
+                if not abs(delta if watches_the_error else estimate(agent, x, a)) <= bound:
                     break
                 if has_breakpoint and (
                     step_stops(stop, transition, explored)
-                    or update_stops(stop, local, watch, agent, estimate, s, a, delta, step)
+                    or update_stops(
+                        stop, local, watch, by_state(agent, features), estimate, s, a, delta, step
+                    )
                 ):
                     status = Status.AT_BREAKPOINT
                     break
@@ -166,7 +182,8 @@ def loop_for(
                     break
 
             # Set in the inner loop, this status would take one of its registers.
-            if status == Status.GOING and not abs(estimate(agent, s, a)) <= loop_settings.bound:
+            size = delta if watches_the_error else estimate(agent, x, a)
+            if status == Status.GOING and not abs(size) <= bound:
                 status = Status.DIVERGED
 
             # Record.
@@ -176,7 +193,9 @@ def loop_for(
                 row["reward"], row["next_state"] = r, s2
                 row["next_action"] = NO_ACTION if terminated else a2
                 row["terminated"], row["truncated"] = terminated, step >= deadline
-                row["q_after"] = estimate(agent, s, a)
+                row["q_after"] = estimate(agent, x, a)
+                if has_observations:
+                    copy_numbers(world.report[1:], row["next_seen"])
             if continuing and step % LAP == 0:
                 lap = step // LAP - 1 - at["curve_start"] // LAP
                 record_episode(history, lap, collected / LAP, step)
@@ -192,10 +211,8 @@ def loop_for(
                     collected = 0.0
                 episode, began = episode + 1, step
                 s2, a2 = reset(world, draw_for_reset(key, step)), NO_ACTION
-                if has_masks and not is_yoked:
-                    apply_mask(agent, forbid, s2, forbidden(world, s2))
-                if has_observations:
-                    perceive(agent, s2, world.report)
+                if not is_yoked:
+                    perceive(agent, features, world, s2, step, True)
 
         at["step"], at["episode"], at["episode_start"] = step, episode, began
         at["state"], at["action"], at["reward"] = s2, a2, collected

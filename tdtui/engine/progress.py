@@ -17,3 +17,8 @@ class Progress(NamedTuple):
     step: int
     steps_unchanged: int
     """The steps since the last edit."""
+
+    @property
+    def by_state(self) -> Agent[Any]:
+        """The agent with its values and visits as tables over the world's states."""
+        return self.setup.by_state(self.agent)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.types import Agent, Params, Records, Step
-from tdtui.engine.arguments import TAKEN
+from tdtui.engine.arguments import new_log
 from tdtui.engine.setup import Setup
 
 
@@ -40,7 +40,7 @@ def rehearse(setup: Setup, steps: int, run_loop: Callable[[Setup, Records], obje
         raise _EndOfEpisode
 
     listener = replace(setup.method, rule=listen, finish_episode=leave)
-    log = np.full(steps, -1).astype(TAKEN)
+    log = new_log(steps, setup.world.raw_size)
     with np.errstate(all="ignore"), suppress(_EndOfEpisode):
         run_loop(replace(setup, method=listener), log)
     rows = log[log["step"] >= 0]

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.compiling import compile_loop
-from tdtui.core.policies import choose
 from tdtui.core.rng import high, key_for, word
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Params, Records
 from tdtui.engine.arguments import (
@@ -18,24 +17,28 @@ from tdtui.engine.arguments import (
     StartedSchedule,
     Status,
     Stretch,
-    apply_mask,
     begin_episode,
     loop_settings_for,
+    new_log,
     params_at,
     value_at,
 )
 from tdtui.engine.breakpoints import NO_BREAKPOINT, Breakpoint, StopOn
 from tdtui.engine.history import LAP, Curve, History, Measure, curve_of, new_history
 from tdtui.engine.loop import loop_for, reset_for
+from tdtui.engine.perceiving import perceiver_for
 from tdtui.engine.progress import Progress
 from tdtui.engine.rehearsal import Rehearsal, rehearse
 from tdtui.engine.setup import Setup
 from tdtui.engine.yoking import Tape, yoked_simulator
+from tdtui.values.state_values import behave
 from tdtui.worlds.sampling import start_records
 from tdtui.worlds.simulator import Simulation, Simulator
 
 TRAIL = 64
 """This many of the latest steps are always in the log."""
+_TRAJECTORY = 256
+"""In place of that where there are raw numbers, whose steps are small and are drawn as a line."""
 
 # No true value comes near this many times the largest reward, and floats go far beyond it.
 _DIVERGENCE_FACTOR = 1e7
@@ -58,8 +61,7 @@ def led_by_hand(action: int, next_action: int) -> Lead:
 
 
 def new_agent(setup: Setup) -> Agent[Any]:
-    Q = np.where(setup.world.offered, setup.settings.initial_q, UNAVAILABLE)
-    Q[setup.world.terminal] = 0
+    Q = setup.features.new_values(setup.world.offered, setup.settings.initial_q)
     blank = Agent(Q, np.zeros(Q.shape, np.int64), None)
     return setup.method.take_over(blank, setup.world, setup.settings)
 
@@ -92,8 +94,11 @@ class Run:
         self.has_settled = False
         """Whether it has settled at any time since the last edit."""
         schedules = StartedSchedule(settings.alpha, 0, 0), StartedSchedule(settings.epsilon, 0, 0)
-        self.loop_settings = loop_settings_for(settings, *schedules, _bound_for(setup))
-        self._log = np.full(log_size, -1).astype(TAKEN)
+        self.loop_settings = loop_settings_for(
+            settings, *schedules, _bound_for(setup), setup.features.data
+        )
+        self.trail_length = _TRAJECTORY if setup.world.raw_size else TRAIL
+        self._log = new_log(max(log_size, self.trail_length), setup.world.raw_size)
         self._starts = start_records(setup.world.environment.starts)
         self.simulation = setup.world.environment.new_simulation().copy(sharing)
         if one_of_many:
@@ -108,6 +113,26 @@ class Run:
     def arrays(self) -> tuple[Agent[Any], Records, History, Records]:
         """All that a step changes."""
         return self.agent, self._position, self.history, self._log
+
+    @property
+    def by_state(self) -> Agent[Any]:
+        """The agent with its values and visits as tables over the world's states."""
+        return self.setup.by_state(self.agent)
+
+    @property
+    def row_type(self) -> np.dtype[np.void]:
+        """That of its log."""
+        return self._log.dtype
+
+    @property
+    def row(self) -> int:
+        """The row by which the agent knows the state that it is in."""
+        return self.row_of(int(self.at["state"]), self.step)
+
+    def row_of(self, state: int, step: int) -> int:
+        """Return the row by which the agent knows the state that it reached after so many steps."""
+        features = self.setup.features
+        return features.coding.row_of(features.data, state, step)
 
     @property
     def at(self) -> np.void:
@@ -169,7 +194,8 @@ class Run:
         if (stop, driver) not in self._loops:
             method = self.setup.method
             loop = loop_for(self.setup, self._simulator(driver), driver, stop)
-            example = self._arguments(driver, Stretch(0, 0, 0), NO_BREAKPOINT, self._log)
+            given = self._log if driver is Driver.LEADER else ALONE.given
+            example = self._arguments(driver, Stretch(0, 0, 0, given), NO_BREAKPOINT, self._log)
             compiled = compile_loop(loop, method.rule.__name__, example, cached=not method.own)
             self._loops[stop, driver] = compiled
         return self._loops[stop, driver]
@@ -204,11 +230,11 @@ class Run:
         """Return the action that the agent is about to take."""
         if self.at["action"] != NO_ACTION:
             return int(self.at["action"])
-        return self.action_in(int(self.at["state"]))
+        return self.action_in(self.row)
 
-    def action_in(self, state: int) -> int:
-        """Return the action that the next step would choose in a state."""
-        return choose(self.agent.Q, state, self.params.b, high(self.luck), False)
+    def action_in(self, row: int) -> int:
+        """Return the action that the next step would choose in a state, given its row."""
+        return behave(self.agent, row, self.params.b, high(self.luck), False)
 
     def rehearse(self, steps: int, lead: Lead = ALONE) -> Rehearsal:
         """Take up to `steps` steps of this episode, and learn nothing. It uses the run up.
@@ -242,11 +268,12 @@ class Run:
         if setup.world.environment is not old.world.environment:
             self._starts = start_records(setup.world.environment.starts)
             self.simulation = setup.world.environment.new_simulation()
-        if setup.method is not old.method:
+        if not setup.has_the_features_of(old):
+            self._swap_features(old)
+        elif setup.method is not old.method:
             self._swap_method()
-        elif setup.world is not old.world:
-            memory = setup.method.in_world(self.agent.memory, setup.world)
-            self.agent = self.agent._replace(memory=memory)
+        else:
+            self._keep_method(old)
         same_unit = setup.measure.unit == old.measure.unit
         if not same_unit:
             # Sweeps, episodes and laps have nothing in common, so the curve starts again.
@@ -264,9 +291,12 @@ class Run:
             )
         )
         bound = self.loop_settings.bound
-        if setup.world is not old.world:  # An edit may have put down a larger reward.
+        # An edit may have put down a larger reward, and other features may start from a larger Q₀.
+        if setup.world is not old.world or not setup.has_the_features_of(old):
             bound = max(bound, _bound_for(setup))
-        self.loop_settings = loop_settings_for(setup.settings, alpha, epsilon, bound)
+        self.loop_settings = loop_settings_for(
+            setup.settings, alpha, epsilon, bound, setup.features.data
+        )
         self._loops = {}
 
     def close(self) -> None:
@@ -277,7 +307,7 @@ class Run:
         """Whether an action can be taken in a state that the run is in, or has foreseen."""
         if forbidden := self.simulation.simulator.forbidden(self.simulation.data, state):
             return not forbidden >> action & 1
-        return bool(self.agent.Q[state, action] != UNAVAILABLE)
+        return bool(self.by_state.Q[state, action] != UNAVAILABLE)
 
     def copy(self, sharing: Simulation | None = None) -> "Run":
         """Return a run that goes on from here exactly as this one would."""
@@ -288,7 +318,7 @@ class Run:
 
     def equals(self, other: "Run") -> bool:
         """Whether the two stand at the same place and have learnt the same, to the bit."""
-        mine, theirs = (run.setup.method.all_tables(run.agent) for run in (self, other))
+        mine, theirs = (run.setup.tables_of(run.agent) for run in (self, other))
         tables = all(np.array_equal(mine[name], theirs.get(name, ())) for name in mine)
         visits = np.array_equal(self.agent.visits, other.agent.visits)
         return tables and visits and self.at.item() == other.at.item()
@@ -315,7 +345,9 @@ class Run:
 
     def _simulator(self, driver: Driver) -> Simulator:
         simulator = self.simulation.simulator
-        return yoked_simulator(simulator) if driver is Driver.LEADER else simulator
+        if driver is Driver.LEADER:
+            return yoked_simulator(simulator, self.setup.world.raw_size > 0)
+        return simulator
 
     def _arguments(
         self, driver: Driver, stretch: Stretch, stop: Breakpoint, log: Records
@@ -323,7 +355,9 @@ class Run:
         agent, position, history, _ = self.arrays
         world = self.simulation.data
         if driver is Driver.LEADER:
-            world = Tape(stretch.given, self._starts, world)
+            world = Tape(
+                stretch.given, self._starts, world, np.zeros(1 + self.setup.world.raw_size)
+            )
         return agent, world, position, self.loop_settings, history, log, stretch, stop.watch
 
     def _begin_episode(self) -> None:
@@ -334,11 +368,25 @@ class Run:
 
     def perceive(self) -> None:
         """Show the agent the mask and the observation of the state that it is in."""
-        simulator, data = self.simulation.simulator, self.simulation.data
-        method, state = self.setup.method, int(self.at["state"])
-        apply_mask(self.agent, method.forbid, state, simulator.forbidden(data, state))
-        if simulator.has_observations:
-            method.perceive(self.agent, state, data.report)
+        perceive = perceiver_for(self.setup, self.simulation.simulator)
+        features, state = self.setup.features.data, int(self.at["state"])
+        perceive(self.agent, features, self.simulation.data, state, self.step, True)
+
+    def _keep_method(self, old: Setup) -> None:
+        setup, method = self.setup, self.setup.method
+        self.agent = method.values.in_world(self.agent, setup.world, setup.settings)
+        if setup.world is not old.world:
+            self.agent = self.agent._replace(memory=method.in_world(self.agent.memory, setup.world))
+        if setup.features.coding.encodes:  # Its row has moved on if it has sat out some steps.
+            self.perceive()
+
+    def _swap_features(self, old: Setup) -> None:
+        """A table can hold whatever was learnt. Other features start afresh."""
+        if self.setup.settings.features.is_a_table:
+            self.agent = deepcopy(old.by_state(self.agent))
+        else:
+            self.agent = new_agent(self.setup)
+        self._swap_method()
 
     def _swap_method(self) -> None:
         setup, method = self.setup, self.setup.method

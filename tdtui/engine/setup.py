@@ -1,15 +1,24 @@
 """What a run is made of: a world, a method, and the settings that the user chose."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from tdtui.core.errors import BadInput
+from tdtui.core.feature_choice import BINS, TABLE, FeatureChoice
+from tdtui.core.schedules import VISITS, constant
 from tdtui.core.settings import SETTINGS, Settings, Values
-from tdtui.core.types import Params, Policy
+from tdtui.core.types import Agent, Floats, Params, Policy
 from tdtui.engine.history import Measure
 from tdtui.methods.method import Method, Task
 from tdtui.methods.registry import DEFAULT_METHOD, METHODS
+from tdtui.values.choosing import features_for, why_not_these_features
+from tdtui.values.features import Features
+from tdtui.values.state_values import StateValues
+from tdtui.values.stores import given_policies
+from tdtui.values.weights import Weights, traces_as_values
 from tdtui.worlds.grid import with_slip
 from tdtui.worlds.world import World
 
@@ -21,6 +30,7 @@ _OF_THE_TASK = {
     Task.PLANNING: ("gamma", "initial-q"),
 }
 _OF_THE_WORLD = ("slip", "max-steps")
+_ALPHA_IN_PLACE_OF_VISITS = constant(0.01)
 
 
 class TakesNoSteps(BadInput):
@@ -46,13 +56,63 @@ class Setup:
         """What the user chose, and for the rest the most specific default."""
         world, method = self.world, self.method
         settings = Settings(slip=world.slip, own=tuple((s, s.default) for s in method.own_settings))
-        for_the_pair = (
-            world.defaults_by_method.get(key, {}) for key in (method.family, method.name)
-        )
+        by_method = world.defaults_by_method
+        for_the_pair = (by_method.get(key, {}) for key in (method.family, method.name))
         on_raw_inputs = method.raw_defaults if world.raw_size else {}
-        for layer in (world.defaults, method.defaults, on_raw_inputs, *for_the_pair, self.chosen):
+        for layer in (world.defaults, method.defaults, on_raw_inputs, *for_the_pair):
             settings = settings.with_values(layer)
-        return settings
+        if settings.features == TABLE or not _can_use(method, settings.features):
+            settings = replace(settings, features=BINS if world.has_bins else TABLE)
+        features = self.chosen.get("features", settings.features)
+        if features.kind == "tiles":
+            settings = settings.with_values(by_method.get("tiles", {}))
+        if features.has_weights and settings.alpha.kind == VISITS:
+            settings = replace(settings, alpha=_ALPHA_IN_PLACE_OF_VISITS)
+        return settings.with_values(self.chosen)
+
+    @cached_property
+    def features(self) -> Features:
+        return features_for(self.world, self.settings.features)
+
+    def by_state(self, agent: Agent[Any]) -> Agent[Any]:
+        """Return the agent with its values and visits as tables over the world's states."""
+        if self.settings.features.is_a_table:
+            return agent
+        features, values = self.features, agent.state_values
+        visits = features.by_state(agent.visits)
+        if values is not None:
+            b, pi = given_policies(self.world, self.settings)
+            values = StateValues(features.table(values.V), visits.sum(axis=1, keepdims=True), b, pi)
+        return Agent(features.table(agent.Q), visits, agent.memory, values)
+
+    def tables_of(self, agent: Agent[Any]) -> dict[str, Floats]:
+        """Return all of an agent's values by name, as tables over the world's states."""
+        tables = self.method.all_tables(agent)
+        return {name: self.features.table(values) for name, values in tables.items()}
+
+    def traces_of(self, agent: Agent[Any]) -> Floats | None:
+        """Return how far each of the learnt values moves for an α·δ of 1, if there are traces."""
+        values = self.method.values.table(agent)
+        if isinstance(values, Weights):
+            return None if values.traces is None else self.features.table(traces_as_values(values))
+        traces = self.method.traces(agent.memory)
+        return None if traces is None else self.features.table(traces)
+
+    def has_the_features_of(self, other: "Setup") -> bool:
+        mine, theirs = self.settings.features, other.settings.features
+        return mine == theirs or (mine.is_a_table and theirs.is_a_table)
+
+    @property
+    def updates_are_local(self) -> bool:
+        """Whether a step changes values of the state that it leaves, and of no other."""
+        return self.method.local and self.settings.features.is_a_table
+
+    @property
+    def uses_ratios(self) -> bool:
+        """Whether it divides by the chance that its own policy gave an action."""
+        if self.predicts and "target" in self.in_use:
+            return self.settings.target != "behaviour"
+        return self.method.uses_ratios
 
     @cached_property
     def in_use(self) -> tuple[str, ...]:
@@ -65,6 +125,8 @@ class Setup:
             used.add("temperature")
         if self.world.grid:
             used.add("slip")
+        if self.world.has_bins or self.settings.features != TABLE or "features" in self.chosen:
+            used.add("features")
         if self.settings.lam == 0:
             used -= {"trace", "trace-cutoff"}
         shared = [name for name in SETTINGS if name in used]
@@ -154,6 +216,10 @@ class Setup:
 
     def why_values_diverged(self, p: Params) -> tuple[str, str]:
         """Return the likeliest cause, and a remedy."""
+        is_off_policy = self.uses_ratios if self.predicts else self.aimed_policy(p) != p.b
+        if self.settings.features.has_weights and is_off_policy:
+            cause = "it bootstraps off-policy with shared weights, which is the deadly triad"
+            return cause, "tdc, or a table" if self.predicts else "an on-policy method, or a table"
         if "trace" in self.in_use and not p.replacing:
             sizes = f"α {p.alpha:.3g} and γλ {p.gamma * p.lam:.3g}"
             remedy = "a smaller α or λ, or replacing traces"
@@ -169,7 +235,9 @@ class Setup:
         """Say what carried over from `old`, and which settings moved to this method's defaults."""
         if self.method is old.method:
             return ""
-        if self.predicts and old.predicts:
+        if not (self.has_the_features_of(old) or self.settings.features.is_a_table):
+            fates = ["the values start afresh"]
+        elif self.predicts and old.predicts:
             fates = ["V carries over"]
         else:
             fates = [
@@ -208,10 +276,14 @@ class Setup:
     def with_world(self, world: World) -> "Setup":
         """Move to another world. It brings its slip and step limit, and its method if need be."""
         kept = {name: value for name, value in self.chosen.items() if name not in _OF_THE_WORLD}
-        try:
+        with suppress(BadInput):
             return set_up(world, self.method, kept)
-        except BadInput:
-            return set_up(world, None, kept)
+        kept = {
+            name: value for name, value in kept.items() if name != "features" and value != "given"
+        }
+        with suppress(BadInput):
+            return set_up(world, self.method, kept)
+        return set_up(world, None, kept)
 
 
 def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
@@ -227,7 +299,7 @@ def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
     setup = Setup(with_slip(world, chosen.get("slip", world.slip)), method, chosen)
     if setup.plans:
         world.need_a_model(method.title)
-    reason = method.refusal(setup.world, setup.settings)
+    reason = _why_not_these_settings(setup) or method.refusal(setup.world, setup.settings)
     if world.continuing and "gamma" in setup.in_use and setup.settings.gamma == 1:
         reason = f"{world.name} never ends, so gamma must be below 1; or use differential-sarsa"
     if world.numbering.leaves_out and not method.perceives:
@@ -238,6 +310,25 @@ def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
     if reason:
         raise BadInput(f"{method.title} cannot run: {reason}")
     return setup
+
+
+def _can_use(method: Method, features: FeatureChoice) -> bool:
+    if features.kind == "groups":
+        return method.task is not Task.PLANNING and not method.perceives
+    return not (features.has_weights and method.needs_a_table)
+
+
+def _why_not_these_settings(setup: Setup) -> str | None:
+    world, settings = setup.world, setup.settings
+    if not _can_use(setup.method, settings.features):
+        return f"{setup.method.needs_a_table}, so it cannot use {setup.label('features')}"
+    for name, given in zip(("policy", "target"), given_policies(world, settings), strict=True):
+        if name in setup.in_use and settings[name] == "given":
+            if given is None:
+                return f"{world.name} gives no {name}; a world file does that under [{name}]"
+            if not setup.predicts:
+                return f"only prediction can follow a given {name}"
+    return why_not_these_features(world, settings)
 
 
 def _is_taken_never_to_end(setup: Setup) -> bool:

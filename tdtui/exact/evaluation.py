@@ -15,6 +15,7 @@ from tdtui.engine.setup import Setup
 from tdtui.exact import optimal, policy_values
 from tdtui.exact.optimal import Solution
 from tdtui.methods.method import Task
+from tdtui.values.stores import given_policies
 from tdtui.worlds.table import Table
 
 _MOST_STATES_FOR_EXTRAS = 100_000
@@ -67,16 +68,26 @@ class Evaluation:
         """The values that the method converges to, if it converges."""
         if not self.setup.aims_at_a_fixed_policy(self.p):
             return solution_for(self.table, self._gamma, self.aimed_policy.epsilon)
-        table, policy = self.table, policy_values.chances_under(self.aimed_policy, self.agent.Q)
+        table, policy = self.table, self.aimed_chances
         gamma = policy_values.NEARLY_ONE if self._gamma is None else self._gamma
         V = policy_values.state_values(table, policy, gamma)
         return Solution(table, gamma, V, policy_values.action_values(table, V, gamma))
+
+    @cached_property
+    def aimed_chances(self) -> Floats:
+        """The chance of each action under the policy whose values the method learns."""
+        given = given_policies(self.setup.world, self.setup.settings)
+        chances = given[1] if "target" in self.setup.in_use else given[0]
+        if chances is None:
+            return policy_values.chances_under(self.aimed_policy, self._Q)
+        return chances
 
     @property
     def aim_name(self) -> str:
         policy, letter = self.aimed_policy, self.setup.method.values.name
         if self.setup.aims_at_a_fixed_policy(self.p):
-            return f"this policy's {letter}"
+            whose = "the target" if self.setup.predicts and self.setup.uses_ratios else "this"
+            return f"{whose} policy's {letter}"
         return {0.0: "Q*", 1.0: "the random policy's Q"}.get(policy.epsilon, "the best ε-greedy Q")
 
     @cached_property
@@ -85,11 +96,11 @@ class Evaluation:
         exact = self.setup.method.values.exact_table(self.aim.V, self.aim.Q, self.setup.world)
         # Values relative to the average reward are fixed only up to a constant.
         if self._gamma is None and not self.aim.failure:
-            exact += np.nanmean(self.agent.Q - exact)
+            exact += np.nanmean(self._Q - exact)
         return exact
 
     def errors(self, agent: Agent[Any]) -> Floats:
-        errors: Floats = self.setup.method.values.table(agent) - self.exact
+        errors: Floats = self.setup.method.values.table(self.setup.by_state(agent)) - self.exact
         return errors
 
     @cached_property
@@ -125,7 +136,7 @@ class Evaluation:
     @cached_property
     def greedy_policy(self) -> Ints:
         """The first greedy action of each state. With γ 1, where loops tie, the quickest."""
-        Q = self.agent.Q
+        Q = self._Q
         if self._gamma != 1:
             return np.asarray(Q.argmax(axis=1))
         return optimal.quickest(self.table, greedy_actions(Q) & self.table.offered)
@@ -172,13 +183,17 @@ class Evaluation:
     def table(self) -> Table:
         return self.setup.world.need_a_model("the exact answer")
 
+    @cached_property
+    def _Q(self) -> Floats:
+        return self.setup.features.table(self.agent.Q)
+
     @property
     def _gamma(self) -> float | None:
         return None if self.setup.method.task is Task.AVERAGE_REWARD else self.p.gamma
 
     @cached_property
     def _greedy(self) -> Floats:
-        return policy_values.chances_under(policy_values.GREEDY, self.agent.Q)
+        return policy_values.chances_under(policy_values.GREEDY, self._Q)
 
     @property
     def aimed_policy(self) -> Policy:

@@ -15,12 +15,12 @@ from tdtui.engine.arguments import (
     LoopSettings,
     Status,
     Stretch,
-    apply_mask,
     begin_episode,
     params_at,
 )
 from tdtui.engine.breakpoints import BreakpointState
 from tdtui.engine.history import LAP, RECENT, History
+from tdtui.engine.perceiving import perceiver_for
 from tdtui.engine.setup import Setup
 from tdtui.exact.horizon import follow_greedily
 from tdtui.experiments import metrics, tally
@@ -67,12 +67,11 @@ def build_batch(
     setup: Setup, simulator: Simulator, loop: Callable[..., int], measured: Sequence[int]
 ) -> Callable[..., int]:
     """Return the loop over runs, not yet compiled. It has no code for a metric not `measured`."""
-    estimate, perceive = setup.method.values.estimate, setup.method.perceive
+    estimate, by_state = setup.method.values.estimate, setup.features.coding.by_state
     has_error, has_greedy = metrics.ERROR in measured, metrics.GREEDY in measured
     continuing, workload = setup.world.continuing, setup.world.environment.workload
     between_looks = workload.most_steps_between_looks or _STEPS_BETWEEN_LOOKS
-    forbid, has_observations = setup.method.forbid, simulator.has_observations
-    reset, forbidden = simulator.reset, simulator.forbidden
+    reset, perceive = simulator.reset, perceiver_for(setup, simulator)
     free = setup.method.task is Task.AVERAGE_REWARD
 
     def batch(
@@ -95,14 +94,13 @@ def build_batch(
             workspace.values,
             workspace.history[0],
         )
+        shown = by_state(agent, loop_settings.features)
         for run in range(len(block.fates)):
             for i in range(len(workspace.arena)):
                 workspace.arena[i] = workspace.fresh[i]
             at["key"], at["step"], at["episode"] = key_for(first_seed + run), 0, 0
             begin_episode(at, reset, worlds[0])
-            apply_mask(agent, forbid, at["state"], forbidden(worlds[0], at["state"]))
-            if has_observations:
-                perceive(agent, at["state"], worlds[0].report)
+            perceive(agent, loop_settings.features, worlds[0], at["state"], 0, True)
             fate, counted, ended_at, worst, longest = tally.WHOLE, 0, 0, math.inf, 0
             measured_at, measured_reward, collected = 0, 0.0, 0.0
 
@@ -168,16 +166,16 @@ def build_batch(
 
                 last, wanted = point == len(schedule.points) - 1, schedule.metric
                 if has_error and (last or wanted == metrics.ERROR):
-                    values[metrics.ERROR] = error_of(agent, estimate, solved_world.exact, free)
+                    values[metrics.ERROR] = error_of(shown, estimate, solved_world.exact, free)
                 if has_greedy and (last or wanted == metrics.WRONG_START):
                     b = params_at(loop_settings, at["step"], at["episode"]).b
                     starts = solved_world.sampler.starts
                     values[metrics.WRONG_START] = wrong_start(
-                        agent.Q, starts, solved_world.optimal, b
+                        shown.Q, starts, solved_world.optimal, b
                     )
                 if has_greedy and (last or wanted == metrics.GREEDY or wanted == metrics.FINISHES):
                     earned, values[metrics.FINISHES], work = follow_greedily(
-                        agent.Q,
+                        shown.Q,
                         solved_world.dynamics,
                         solved_world.sampler.starts,
                         schedule.horizon,

@@ -9,7 +9,7 @@ import numpy as np
 
 from tdtui.core.compiling import compile_loop
 from tdtui.core.types import Floats, Ints
-from tdtui.engine.arguments import NEVER, POSITION, TAKEN
+from tdtui.engine.arguments import NEVER, POSITION, new_log
 from tdtui.engine.breakpoints import NO_BREAKPOINT
 from tdtui.engine.history import LAP, new_history
 from tdtui.engine.loop import loop_for
@@ -56,7 +56,7 @@ class Runner:
             experiment.metric,
             experiment.horizon,
             np.searchsorted(experiment.changes, experiment.points),
-            LONGEST_EPISODE + 200 * run.agent.Q.size if unlimited else NEVER,
+            LONGEST_EPISODE + 200 * run.setup.world.offered.size if unlimited else NEVER,
         )
         method, simulator = arm.setup.method, run.simulation.simulator
         batch = build_batch(arm.setup, simulator, loop_for(arm.setup, simulator), self._measured)
@@ -121,7 +121,7 @@ def _workspace(setup: Setup, spread: Spread | None) -> Workspace:
         arena.copy(),
         np.zeros(1, POSITION),
         _threads.history,
-        np.zeros(1, TAKEN),
+        new_log(1, setup.world.raw_size),
         NO_BREAKPOINT.watch,
         spread,
         np.zeros(metrics.N_METRICS),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.types import Agent, Floats, Params, Policy, Step
+from tdtui.engine.setup import Setup
 from tdtui.explain.tracing import Assignment, Explanation, explain
 from tdtui.methods.display import Credit
 from tdtui.methods.method import Method, Task
@@ -42,6 +43,9 @@ class Update:
     choice: Choice
     next_choice: Choice | None
     """A′: the one that the method learnt from, or else the one that it is about to take."""
+    setup: Setup
+    states: tuple[int, int]
+    """The world's S and S′. Those in `t` are the rows by which the agent knows them."""
 
     @cached_property
     def explanation(self) -> Explanation:

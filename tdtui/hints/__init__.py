@@ -45,7 +45,7 @@ def _acting_at_random(progress: Progress) -> Hint | None:
 
 
 def _idle_rule(progress: Progress) -> Hint | None:
-    setup, agent = progress.setup, progress.agent
+    setup, agent = progress.setup, progress.by_state
     changed = (agent.Q[agent.visits > 0] != setup.settings.initial_q).any()
     if setup.method.own and progress.curve.totals.any() and progress.params.alpha and not changed:
         return Hint("The rule has changed no value: it has to assign to agent.Q[t.s, t.a]")

@@ -51,7 +51,7 @@ def _departures(setup: Setup, usual: Setup) -> dict[str, str]:
 
 
 def _too_fine(progress: Progress) -> Hint | None:
-    numbering, visits = progress.setup.world.numbering, progress.agent.visits
+    numbering, visits = progress.setup.world.numbering, progress.by_state.visits
     bins = [axis.size for axis in numbering.axes if axis.binned]
     if progress.setup.method.perceives or numbering.met is not None or max(bins, default=0) <= 2:
         return None

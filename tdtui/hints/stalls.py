@@ -111,7 +111,7 @@ def _round_up(count: int) -> int:
 
 def _is_diverging(progress: Progress, evaluation: Evaluation) -> bool:
     """No true value can be more than all rewards at their largest, for as long as they count."""
-    setup, gamma, Q = progress.setup, progress.params.gamma, progress.agent.Q
+    setup, gamma, Q = progress.setup, progress.params.gamma, progress.by_state.Q
     if setup.method.local:  # Only rules with memory can blow up.
         return False
     counted: float = progress.step

@@ -30,7 +30,7 @@ from tdtui.logcheck.right_rules import (
     method_of,
 )
 from tdtui.methods.method import Method
-from tdtui.values.tables import ActionTable
+from tdtui.values.stores import OfActions
 from tdtui.worlds.layout import graph_layout
 from tdtui.worlds.live import LiveEnvironment
 from tdtui.worlds.numbering import Numbering, counted_axis
@@ -162,9 +162,9 @@ class Hypothesis:
         return replace(learner, rule=self.other_rule or learner.rule)
 
     @property
-    def _values_in_q(self) -> ActionTable:
+    def _values_in_q(self) -> OfActions:
         """A rule for Q may be at work on a table with one action, which is still called V."""
-        return ActionTable(self.method.values.name)
+        return OfActions(self.method.values.name)
 
     def _late_learner(self, rule: Rule, convention: Convention) -> Method:
         return Method(

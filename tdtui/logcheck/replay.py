@@ -121,7 +121,7 @@ class Replay:
         p = params_of(self._inputs, row, episode)
         reading = int(self._progress["ending"]), int(self._progress["next_action"])
         t = step_of(self.hypothesis.steps[row], *reading, p)
-        return before, t, count_visit(before, t, p)
+        return before, t, count_visit(before, t.s, t.a, p)
 
     def checkpoint(self) -> Callable[[], None]:
         """Return a function that brings the replay back to where it is now."""

@@ -132,7 +132,7 @@ def build_loop(learner: Method) -> Callable[..., int]:
                 size = abs(old) + p.alpha * (abs(t.r) + abs(work.table[t.s2, t.a2]))
                 at["met_tie"] |= _has_near_tie(agent.Q, inputs, at, t.s2)
                 _clear_other_actions(work.traces_to_clear, t)
-                rule(agent, t, count_visit(agent, t, p))
+                rule(agent, t, count_visit(agent, t.s, t.a, p))
                 due, wrong, distance = _compare(inputs, work, t.done, old, size)
                 if not is_trial:
                     _advance(inputs, work, due, wrong, fitting_endings)

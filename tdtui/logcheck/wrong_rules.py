@@ -8,14 +8,15 @@ from tdtui.core.types import Agent, Params, Step
 from tdtui.logcheck.late_rules import first_best
 from tdtui.logcheck.right_rules import Rule
 from tdtui.methods.one_step import expected_sarsa, q_learning, sarsa
-from tdtui.methods.traces import Traces, make_eligible, q_lambda, sarsa_lambda, update_eligible
+from tdtui.methods.traces import q_lambda, sarsa_lambda
+from tdtui.values.traces import Traces, make_eligible, update_eligible
 
 
 @kernel
 def _own_errors(agent: Agent[Traces], t: Step, p: Params) -> float:
     Q, traces = agent.Q, agent.memory
     target = t.r + t.discount * Q[t.s2, t.a2]
-    make_eligible(traces, t, p, False)
+    make_eligible(agent, t, p, False)
     for i in range(traces.size[0]):
         s, a = divmod(int(traces.live[i]), Q.shape[1])
         Q[s, a] += p.alpha * (target - Q[s, a]) * traces.z[s, a]
@@ -26,7 +27,7 @@ def _own_errors(agent: Agent[Traces], t: Step, p: Params) -> float:
 @kernel
 def _watkins(agent: Agent[Traces], t: Step, p: Params, keeps: bool) -> float:
     delta = t.r + t.discount * max_value(agent.Q, t.s2) - agent.Q[t.s, t.a]
-    make_eligible(agent.memory, t, p, False)
+    make_eligible(agent, t, p, False)
     update_eligible(agent, delta, p.gamma * p.lam if keeps else 0.0, p)
     return 0.0
 

@@ -54,6 +54,7 @@ METHODS = (
         double_q,
         off_policy=True,
         local=True,
+        needs_a_table="it keeps the mean of two tables, entry by entry",
         unlogged=lambda chosen: "a coin decides which of its tables learns",
         new_memory=lambda Q, world, settings: TwoTables(Q.copy(), Q.copy()),
         forbid=forbid,

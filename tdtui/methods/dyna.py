@@ -157,6 +157,7 @@ _DYNA_Q = Method(
     family="dyna-q",
     off_policy=True,
     imagines_steps=True,
+    needs_a_table="its model has an entry for each pair",
     unlogged=_planning_draws,
     settings=("alpha", "n"),
     defaults={"n": 10},

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from tdtui.core.kernels import kernel
+from tdtui.core.kernels import by_values, form_for, kernel
 from tdtui.core.settings import Setting, Settings, Values
 from tdtui.core.types import UNAVAILABLE, Agent, Floats, Params, Step
 from tdtui.methods.display import Display
 from tdtui.values.store import ValueStore
-from tdtui.values.tables import ActionTable
+from tdtui.values.stores import OfActions
+from tdtui.values.weights import Weights
 from tdtui.worlds.world import World
 
-_ACTION_TABLE = ActionTable()
+_OF_ACTIONS = OfActions()
 
 
 class Task(Enum):
@@ -45,9 +46,14 @@ def _no_eyes(agent: Agent[Any], s: int, report: Floats) -> None:
     return
 
 
-@kernel
+@by_values
 def _forbid_in_q(agent: Agent[Any], s: int, a: int) -> None:
     agent.Q[s, a] = UNAVAILABLE
+
+
+@form_for(Weights, _forbid_in_q)
+def _forbid_beside_weights(agent: Any, s: int, a: int) -> None:
+    agent.Q.barred[s, a] = UNAVAILABLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +70,7 @@ class Method:
     rule: Callable[[Agent[Any], Step, Params], float]
     """Learns from one step, and returns its TD error: the largest of several, or 0 for none."""
     task: Task = Task.CONTROL
-    values: ValueStore = _ACTION_TABLE
+    values: ValueStore = _OF_ACTIONS
     """Where it keeps what it learns."""
     family: str = "one-step"
     """A name under which a world can give defaults to several methods."""
@@ -81,6 +87,9 @@ class Method:
     """Those for an environment that observes a Box."""
     refusal: Callable[[World, Settings], str | None] = lambda world, settings: None
     """Says why it cannot run like this."""
+    needs_a_table: str = ""
+    """Why it cannot learn weights, if it cannot. Groups are a table too."""
+    has_traces: bool = False
     uses_ratios: bool = False
     """Whether it divides by the chance that its own policy gave an action."""
     local: bool = False
@@ -126,8 +135,9 @@ class Method:
 
     def take_over(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
         """Return the agent with this method's values, and with a new memory."""
-        agent = self.values.take_over(agent, world, settings)
+        agent = self.values.take_over(agent, world, settings, self.has_traces)
         return agent._replace(memory=self.new_memory(self.values.table(agent), world, settings))
 
     def all_tables(self, agent: Agent[Any]) -> dict[str, Floats]:
+        """Return all its values by name, with the agent's rows. Some may be weights."""
         return {**self.values.tables(agent), **self.tables(agent.memory)}

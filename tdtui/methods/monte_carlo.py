@@ -4,15 +4,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import index, kernel, rare_kernel, rule
+from tdtui.core.kernels import by_values, form_for, index, kernel, rare_kernel, rule
 from tdtui.core.schedules import step_size
 from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import Agent, Floats, Ints, Params, Records, Step, within
 from tdtui.methods.display import Display, Holds
 from tdtui.methods.method import Method, larger
+from tdtui.values.linear import RECENT_ROWS
+from tdtui.values.weights import Weights
 from tdtui.worlds.world import World
 
 _LEAST_ROOM = 4096
+_ROOM_BESIDE_WEIGHTS = RECENT_ROWS - 1
 _VISIT = np.dtype([("s", "u4"), ("a", "u4"), ("r", "f8"), ("alpha", "f8"), ("later", "f8")])
 _PROGRESS = np.dtype([("number", "i8"), ("held", "i8"), ("folded", "i8")])
 
@@ -39,10 +42,11 @@ def monte_carlo(agent: Agent[Episode], t: Step, p: Params) -> float:
     Q, episode = agent.Q, agent.memory
     remember(episode, t, p)
     error = 0.0
-    if t.done:
+    is_full = episode.progress[0]["held"] == len(episode.steps)
+    if t.done or (is_full and not make_room(agent, p.gamma)):
         # An episode that was cut off has no return of its own, so it bootstraps.
         beyond = Q[t.s2, t.a2] if t.discount > 0 else 0.0
-        unfold(episode, Q, fill_returns(episode, beyond, p.gamma))
+        unfold(agent, fill_returns(episode, beyond, p.gamma))
         for i in range(episode.progress[0]["held"]):
             step = episode.steps[i]
             s, a, alpha = index(step["s"]), index(step["a"]), step["alpha"]
@@ -52,8 +56,8 @@ def monte_carlo(agent: Agent[Episode], t: Step, p: Params) -> float:
                 delta = G - Q[s, a]
                 Q[s, a] += alpha * delta
                 error = larger(error, delta)
-    elif episode.progress[0]["held"] == len(episode.steps):
-        fold(episode, Q, p.gamma)
+        if not t.done:
+            forget_episode(agent, p)
     return error
 
 
@@ -80,6 +84,19 @@ def fill_returns(episode: Episode, beyond: float, gamma: float) -> float:
     return G
 
 
+@by_values
+def make_room(agent: Agent[Episode], gamma: float) -> bool:
+    """Return whether room could be made for more steps."""
+    fold(agent.memory, agent.Q, gamma)
+    return True
+
+
+@form_for(Weights, make_room)
+def _no_room_beside_weights(agent: Agent[Episode], gamma: float) -> bool:
+    """Folding needs entries that change one by one. So the episode counts as cut off here."""
+    return False
+
+
 @rare_kernel
 def fold(episode: Episode, Q: Floats, gamma: float) -> None:
     change, slope, held = episode.change, episode.slope, len(episode.steps)
@@ -97,13 +114,19 @@ def fold(episode: Episode, Q: Floats, gamma: float) -> None:
     episode.progress[0]["folded"] += held
 
 
-@kernel
-def unfold(episode: Episode, Q: Floats, G: float) -> None:
+@by_values
+def unfold(agent: Agent[Episode], G: float) -> None:
     """Make the folded updates, now that the return from there on is known."""
+    Q, episode = agent.Q, agent.memory
     if episode.progress[0]["folded"]:
         for i in range(Q.size):
             Q.flat[i] += episode.change.flat[i] + episode.slope.flat[i] * G
             episode.change.flat[i] = episode.slope.flat[i] = 0
+
+
+@form_for(Weights, unfold)
+def _nothing_is_folded(agent: Agent[Episode], G: float) -> None:
+    return
 
 
 @kernel
@@ -114,10 +137,12 @@ def forget_episode(agent: Agent[Episode], p: Params) -> bool:
     return False
 
 
-def new_episode(Q: Floats, *_: Any) -> Episode:
-    # Room for as many steps as there are pairs keeps a fold's cost per step constant.
-    steps, counts = np.zeros(max(_LEAST_ROOM, Q.size), _VISIT), np.zeros(Q.shape, np.int64)
-    change = np.zeros_like(Q)
+def new_episode(Q: Floats | Weights, *_: Any) -> Episode:
+    if isinstance(Q, Weights):
+        room, change = _ROOM_BESIDE_WEIGHTS, np.zeros((0, 0))
+    else:  # Room for as many steps as there are pairs keeps a fold's cost per step constant.
+        room, change = max(_LEAST_ROOM, Q.size), np.zeros_like(Q)
+    steps, counts = np.zeros(room, _VISIT), np.zeros(Q.shape, np.int64)
     return Episode(steps, np.zeros(1, _PROGRESS), counts, counts.copy(), change, change.copy())
 
 

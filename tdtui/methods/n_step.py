@@ -24,8 +24,10 @@ _RING = 1 << MOST_STEPS_HELD.bit_length()
 _HELD = np.dtype([("s", "u4"), ("a", "u4"), ("r", "f8"), ("c", "f8"), ("alpha", "f8")])
 
 # How a return is built: from samples alone, from samples and then an expectation with the whole
-# error weighted by the product of the c's, or by the full recursion.
-SAMPLED, WEIGHTED, CORRECTED = range(3)
+# error weighted by the product of the c's, or by the full recursion. The last form is for the
+# values of states: from samples, with the error weighted by the c of each step's own action.
+SAMPLED, WEIGHTED, CORRECTED = 1, 2, 4
+WEIGHTED_STATES = SAMPLED | WEIGHTED
 
 
 class Pending(NamedTuple):
@@ -120,11 +122,12 @@ def learn(agent: Agent[Pending], t: Step, p: Params, c: float, form: int) -> flo
 def update_oldest(
     Q: Floats, pending: Pending, oldest: int, newest: int, t: Step, p: Params, form: int
 ) -> float:
-    if form == SAMPLED:
+    is_weighted, ends_in_a_sample = form & WEIGHTED, form & SAMPLED
+    if ends_in_a_sample:
         G = t.r + t.discount * Q[t.s2, t.a2]
     else:
         G = t.r + t.discount * expected_value(Q, t.s2, p.pi)
-    s, a, rho = t.s, t.a, 1.0
+    s, a, rho = t.s, t.a, held(pending, newest)["c"] if form == WEIGHTED_STATES else 1.0
     for i in range(newest - 1, oldest - 1, -1):
         step, s2, a2 = held(pending, i), s, a
         s, a, r, c = index(step["s"]), index(step["a"]), step["r"], step["c"]
@@ -132,11 +135,11 @@ def update_oldest(
             G = r + p.gamma * (expected_value(Q, s2, p.pi) + c * (G - Q[s2, a2]))
         else:
             G = r + p.gamma * G
-        if form == WEIGHTED:
+        if is_weighted:
             rho *= c
     alpha = held(pending, oldest)["alpha"]
     delta = G - Q[s, a]
-    if form == WEIGHTED:
+    if is_weighted:
         Q[s, a] += alpha * rho * delta
     else:
         Q[s, a] += alpha * delta

@@ -252,6 +252,7 @@ METHODS = (
         defaults=parse_values({"alpha": 0.001, "epsilon": "linear:1:0.1:20000steps"}),
         raw_defaults=parse_values({"alpha": 0.003}),
         refusal=_refusal,
+        needs_a_table="its network makes features of its own",
         effort=lambda settings: 50,
         seeded=True,
         unlogged=lambda chosen: "its values depend on the network's first weights",

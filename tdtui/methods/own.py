@@ -10,6 +10,7 @@ import re
 import textwrap
 import types
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from itertools import count
@@ -26,7 +27,8 @@ from tdtui.core.types import Agent, Params, Policy, Records, Step
 from tdtui.core.user_code import run_file
 from tdtui.methods.method import Method
 from tdtui.methods.registry import METHODS
-from tdtui.values.tables import ActionTable
+from tdtui.values.stores import OfActions
+from tdtui.values.weights import Weights
 
 Rule = Callable[[Agent[Any], Step, Params], float | None]
 
@@ -83,6 +85,7 @@ def method_of(function: Rule) -> Method:
     settings = tuple(setting for field, setting in _SETTING_OF.items() if field in used)
     summary = printable((inspect.getdoc(rule) or "Your own rule").splitlines()[0].rstrip("."))
     refusal = cache(lambda shape: _try_uncompiled(rule, shape) or _try_compiled(guarded))
+    refusal_of_weights = cache(lambda wanted: _try_on_weights(rule, guarded) if wanted else None)
     return replace(
         stand_in(name, "a2" in used, ("alpha", *settings)),
         summary=summary,
@@ -90,7 +93,9 @@ def method_of(function: Rule) -> Method:
         rule=guarded,
         own=rule,
         off_policy=not used & {"a2", "b"},
-        refusal=lambda world, settings: refusal(world.offered.shape),
+        refusal=lambda world, settings: (
+            refusal(world.offered.shape) or refusal_of_weights(settings.features.has_weights)
+        ),
         fault=lambda agent, p: _fault(rule, agent, p),
     )
 
@@ -108,7 +113,7 @@ def stand_in(name: str, looks_ahead: bool, settings: tuple[str, ...]) -> Method:
         settings=settings,
         effort=lambda settings: 3,
         new_memory=lambda Q, world, settings: Fault(np.zeros(1, _FAULT)),
-        values=ActionTable(estimate=_value_unless_raised),
+        values=OfActions(estimate=_value_unless_raised),
         own=_absent,
     )
 
@@ -177,6 +182,21 @@ def _try_compiled(guarded: Rule) -> str | None:
     return None
 
 
+def _try_on_weights(rule: Rule, guarded: Rule) -> str | None:
+    """Say why a rule that works on a table does not on weights, which can only be indexed."""
+    agent, t, p = _trial((2, 2))
+    weights: Any = Weights(agent.Q, np.array([[0], [1]], np.uint32), None, None, None, None)
+    agent = agent._replace(Q=weights)
+    try:
+        with np.errstate(all="ignore"):
+            rule(agent, t, p)
+        check_compiles(guarded, (agent, t, p))
+    except Exception as error:
+        cause = printable(str(error)) if isinstance(error, CannotCompile) else blame(error)
+        return f"with weights, a rule reads Q[s, a] or Q[s], and writes only Q[s, a] ({cause})"
+    return None
+
+
 def _guarded(rule: Any, returns_error: bool) -> Callable[[Agent[Fault], Step, Params], float]:
     def guarded(agent: Agent[Fault], t: Step, p: Params) -> float:
         old, fault = agent.Q[t.s, t.a], agent.memory.step[0]
@@ -205,9 +225,7 @@ def _fault(rule: Rule, agent: Agent[Fault], p: Params) -> str:
     try:
         if raised:
             with np.errstate(all="ignore"):
-                rule(
-                    agent._replace(Q=agent.Q.copy()), Step(*step)._replace(luck=np.uint64(luck)), p
-                )
+                rule(deepcopy(agent), Step(*step)._replace(luck=np.uint64(luck)), p)
     except Exception as error:
         return blame(error)
     return "an error that only compiled code raises" if raised else ""

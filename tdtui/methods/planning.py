@@ -158,6 +158,7 @@ _planning = partial(
     family="planning",
     off_policy=True,
     local=True,
+    needs_a_table="it backs up each state by itself",
     new_memory=new_planner,
     in_world=lambda planner, world: planner._replace(world=_dynamics_of(world)),
     tables=lambda planner: {"V": planner.V},

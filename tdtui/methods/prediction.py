@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.kernels import Part, kernel, rule, with_size, written_as
+from tdtui.core.kernels import Part, kernel, rule, written_as
 from tdtui.core.schedules import step_size
 from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import (
@@ -27,7 +27,17 @@ from tdtui.methods import monte_carlo as mc
 from tdtui.methods import n_step, traces
 from tdtui.methods.display import Credit, Display, Holds
 from tdtui.methods.method import Method, Task, larger
-from tdtui.values.tables import StateTable, StateValues
+from tdtui.values.state_values import StateValues, chance_of
+from tdtui.values.stores import OfStates
+from tdtui.values.traces import (
+    Traces,
+    clear_traces,
+    has_eligible,
+    make_eligible,
+    new_traces,
+    traces_are_sound,
+    update_eligible,
+)
 from tdtui.worlds.world import World
 
 _MOST_BATCH_STATES = 1024
@@ -39,7 +49,7 @@ _SEEN = np.dtype([("s2", "i8"), ("times", "f8")])
 class Forms(NamedTuple):
     """What the two forms of TD remember."""
 
-    traces: traces.Traces
+    traces: Traces
     pending: n_step.Pending
 
 
@@ -53,21 +63,44 @@ class Batch(NamedTuple):
 
 @rule
 def td(agent: Agent[Forms], t: Step, p: Params) -> float:
-    t, p = _without_actions(agent.state_values, t, p)
-    forms = agent.memory
+    rho = importance_ratio(agent, t, p) if p.off_policy else 1.0
+    t, p = without_actions(agent.state_values, t, p)
+    traced, waiting = on_states(agent, agent.memory.traces), on_states(agent, agent.memory.pending)
     if p.lam > 0:
-        error = traces.sarsa_lambda(_on_states(agent, forms.traces), t, p)
-        n_step.drop_pending(_on_states(agent, forms.pending), p)
+        error = _td_lambda(traced, t, p, rho)
+        n_step.drop_pending(waiting, p)
     else:
-        error = n_step.n_step_sarsa(_on_states(agent, forms.pending), t, p)
-        traces.clear_traces(_on_states(agent, forms.traces), p)
+        form = n_step.WEIGHTED_STATES if p.off_policy else n_step.SAMPLED
+        error = n_step.learn(waiting, t, p, rho, form)
+        if has_eligible(traced):
+            clear_traces(traced, p)
     return error
 
 
 @rule
+def _td_lambda(agent: Agent[Traces], t: Step, p: Params, rho: float) -> float:
+    """Off-policy, the book's z ← ρ·(γλ·z + x) scales both the update and the traces' decay."""
+    Q = agent.Q
+    target = t.r + t.discount * Q[t.s2, t.a2]
+    delta = target - Q[t.s, t.a]
+    make_eligible(agent, t, p, False)
+    update_eligible(agent, rho * delta, rho * p.gamma * p.lam, p)
+    return float(delta)
+
+
+@rule
+def importance_ratio(agent: Agent[Any], t: Step, p: Params) -> float:
+    values = agent.state_values
+    pi = chance_of(values.pi, agent.Q, t.s, t.a, p.pi)
+    b = chance_of(values.b, agent.Q, t.s, t.a, p.b)
+    rho = pi / b
+    return float(rho)
+
+
+@rule
 def monte_carlo_prediction(agent: Agent[mc.Episode], t: Step, p: Params) -> float:
-    t, p = _without_actions(agent.state_values, t, p)
-    return mc.monte_carlo(_on_states(agent, agent.memory), t, p)
+    t, p = without_actions(agent.state_values, t, p)
+    return mc.monte_carlo(on_states(agent, agent.memory), t, p)
 
 
 @rule
@@ -79,7 +112,7 @@ def batch_monte_carlo(agent: Agent[mc.Episode], t: Step, p: Params) -> float:
 @rule
 def batch_td(agent: Agent[Batch], t: Step, p: Params) -> float:
     """After each episode, replay all experience so far until V settles."""
-    V, visits = agent.state_values
+    V, visits = agent.state_values.V, agent.state_values.visits
     batch = agent.memory
     visits[t.s, 0] += 1
     _add_to_batch(batch, t)
@@ -130,7 +163,7 @@ def _mean_target(batch: Batch, V: Floats, s: int, gamma: float) -> float:
 
 
 @kernel
-def _without_actions(values: StateValues, t: Step, p: Params) -> tuple[Step, Params]:
+def without_actions(values: StateValues, t: Step, p: Params) -> tuple[Step, Params]:
     """Count a visit to S, and return the step and its step size as one of a state."""
     values.visits[t.s, 0] += 1
     alpha = step_size(values.visits, t.s, 0, p.alpha, p.visit_power)
@@ -143,32 +176,32 @@ def _averaging(p: Params) -> Params:
 
 
 @kernel
-def _on_states(agent: Agent[Any], memory: Memory) -> Agent[Memory]:
+def on_states(agent: Agent[Any], memory: Memory) -> Agent[Memory]:
     """Return an agent whose Q is this one's V."""
-    V, visits = agent.state_values
-    return Agent(with_size(V, 1, 1), with_size(visits, 1, 1), memory, None)
+    return Agent(agent.state_values.V, agent.state_values.visits, memory, None)
 
 
 @kernel
 def _finish_td(agent: Agent[Forms], p: Params) -> bool:
-    n_step.drop_pending(_on_states(agent, agent.memory.pending), p)
-    return traces.clear_traces(_on_states(agent, agent.memory.traces), p)
+    n_step.drop_pending(on_states(agent, agent.memory.pending), p)
+    return clear_traces(on_states(agent, agent.memory.traces), p)
 
 
 @kernel
 def _finish_monte_carlo(agent: Agent[mc.Episode], p: Params) -> bool:
-    return mc.forget_episode(_on_states(agent, agent.memory), p)
+    return mc.forget_episode(on_states(agent, agent.memory), p)
 
 
 def _new_batch(V: Floats, world: World, settings: Settings) -> Batch:
-    followers = np.zeros((len(V), world.most_next_states), _SEEN)
+    most = world.most_next_states if settings.features.is_a_table else len(V)
+    followers = np.zeros((len(V), most), _SEEN)
     return Batch(np.zeros(len(V)), np.zeros(len(V)), followers)
 
 
 def _td_credits(before: Agent[Forms], t: Step, p: Params) -> list[Credit]:
     if p.lam == 0:
         return []
-    return traces.eligible_pairs(_on_states(before, before.memory.traces), t._replace(a=0), p)
+    return traces.eligible_pairs(on_states(before, before.memory.traces), t._replace(a=0), p)
 
 
 def _td_refusal(world: World, settings: Settings) -> str | None:
@@ -178,51 +211,53 @@ def _td_refusal(world: World, settings: Settings) -> str | None:
 
 
 def _batch_td_refusal(world: World, settings: Settings) -> str | None:
-    if world.n_states > _MOST_BATCH_STATES:
+    is_grouped = settings.features.kind == "groups"
+    if (settings.features.number if is_grouped else world.n_states) > _MOST_BATCH_STATES:
         return (
             f"it replays every state after each episode, so it takes {_MOST_BATCH_STATES:,} at most"
         )
     return mc.needs_episodes(world, settings)
 
 
-_display = partial(
+prediction_display = partial(
     Display,
     on_arrival="it now only fixes the policy, whose V is learnt afresh",
     on_leaving="V is dropped",
 )
-_predicting = partial(
+predicting = partial(
     Method,
     task=Task.PREDICTION,
     family="prediction",
-    values=StateTable(),
+    values=OfStates(),
 )
 _from_returns = partial(
-    _predicting,
+    predicting,
     refusal=mc.needs_episodes,
     new_memory=mc.new_episode,
     is_sound=lambda memory, n_states, _: mc.episode_is_sound(memory, n_states, 1),
     finish_episode=_finish_monte_carlo,
-    display=_display(holds=Holds.EPISODE, status=mc.episode_status),
+    display=prediction_display(holds=Holds.EPISODE, status=mc.episode_status),
 )
 
 METHODS = (
-    _predicting(
+    predicting(
         "td",
         "TD prediction",
         "V for a fixed policy: TD(0), n-step or TD(λ)",
         "Sutton & Barto §6.1, §7.1 and §12.2",
         td,
-        settings=("alpha", "n", "lambda", "trace", "trace-cutoff"),
-        defaults=parse_values({"alpha": 0.05, "n": 1, "lambda": 0}),
+        off_policy=True,
+        settings=("alpha", "n", "lambda", "trace", "trace-cutoff", "target"),
+        defaults=parse_values({"alpha": 0.05, "n": 1, "lambda": 0, "target": "behaviour"}),
+        has_traces=True,
         refusal=_td_refusal,
-        new_memory=lambda V, *_: Forms(traces.new_traces(V), n_step.new_pending()),
+        new_memory=lambda V, *_: Forms(new_traces(V), n_step.new_pending()),
         is_sound=lambda memory, n_states, _: (
-            traces.traces_are_sound(memory.traces)
-            and n_step.pending_is_sound(memory.pending, n_states, 1)
+            traces_are_sound(memory.traces) and n_step.pending_is_sound(memory.pending, n_states, 1)
         ),
         finish_episode=_finish_td,
         traces=lambda memory: memory.traces.z,
-        display=_display(
+        display=prediction_display(
             holds=Holds.N_STEPS,
             credits=_td_credits,
             status=lambda memory, p: n_step.pending_status(memory.pending, p),
@@ -237,7 +272,7 @@ METHODS = (
         settings=("alpha", "visit"),
         defaults=parse_values({"alpha": "visits:1", "visit": "every"}),
     ),
-    _predicting(
+    predicting(
         "batch-td",
         "Batch TD",
         "Replays all steps with TD(0) until V settles",
@@ -245,10 +280,11 @@ METHODS = (
         batch_td,
         settings=(),
         refusal=_batch_td_refusal,
+        needs_a_table="it sums its experience state by state",
         effort=lambda settings: 20,
         new_memory=_new_batch,
         is_sound=lambda memory, n_states, _: within(memory.followers["s2"], n_states),
-        display=_display(
+        display=prediction_display(
             status=lambda memory, p: f"replays {memory.steps.sum():,.0f} steps at each end"
         ),
     ),
@@ -259,6 +295,7 @@ METHODS = (
         "Sutton & Barto §6.3",
         batch_monte_carlo,
         settings=("visit",),
+        needs_a_table="it averages the returns state by state",
         defaults={"visit": "every"},
     ),
 )

@@ -9,6 +9,7 @@ from tdtui.methods import (
     average_reward,
     double,
     dyna,
+    gradient_td,
     monte_carlo,
     n_step,
     neural,
@@ -22,7 +23,7 @@ from tdtui.worlds.world import World
 
 DEFAULT_METHOD = "q-learning"
 _FOR_CONTROL = (one_step, double, traces, n_step, monte_carlo, dyna, neural, average_reward)
-_FILES = (*_FOR_CONTROL, prediction, planning)
+_FILES = (*_FOR_CONTROL, prediction, gradient_td, planning)
 
 
 class Registry(Mapping[str, Method]):
@@ -60,7 +61,7 @@ class Registry(Mapping[str, Method]):
 
     def check_names_in(self, world: World) -> None:
         """Raise BadInput if a world has defaults or a caveat for a method that does not exist."""
-        names = dict.fromkeys([*self, *(method.family for method in self.values())])
+        names = dict.fromkeys([*self, *(method.family for method in self.values()), "tiles"])
         for name in (*world.defaults_by_method, *world.caveats):
             if name not in names:
                 raise BadInput(f"{world.name}: {unknown('method', name, names)}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import is_dataclass
 from typing import Any
 
 import msgspec
@@ -12,6 +11,7 @@ from tdtui.core.errors import printable, unknown
 from tdtui.core.types import Floats
 from tdtui.storage.archive import Archive, Arrays, damaged, insist
 from tdtui.storage.format import SavedLive, SavedSimulator, SavedWorld
+from tdtui.worlds.classic.environment import ClassicControl
 from tdtui.worlds.environment import Environment
 from tdtui.worlds.live import LiveEnvironment
 from tdtui.worlds.numbering import DIGEST_BYTES, Axis, Numbering
@@ -60,10 +60,11 @@ def check_is_a_table(saved: SavedWorld) -> None:
 
 def _unpack_simulator(saved: SavedSimulator) -> Environment:
     """The file only chooses among the classes that are loaded, so it cannot bring in code."""
-    kinds = {
+    loaded: list[Any] = [ClassicControl, *Environment.__subclasses__()]
+    kinds: dict[str, type[Environment]] = {
         kind.__name__: kind
-        for kind in Environment.__subclasses__()
-        if is_dataclass(kind) and kind is not LiveEnvironment
+        for kind in loaded
+        if hasattr(kind, "__dataclass_fields__") and kind is not LiveEnvironment
     }
     if saved.kind not in kinds:
         raise unknown("simulator", saved.kind, kinds)

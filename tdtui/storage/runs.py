@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tdtui.core.types import NO_ACTION, UNAVAILABLE
-from tdtui.engine.arguments import TAKEN, Status
+from tdtui.core.types import NO_ACTION, UNAVAILABLE, within
+from tdtui.engine.arguments import Status
 from tdtui.engine.history import bin_of
-from tdtui.engine.run import TRAIL, Run
+from tdtui.engine.run import Run
 from tdtui.storage.archive import Archive, Arrays, insist
 from tdtui.storage.format import SavedRun
+from tdtui.values.traces import traces_are_sound
+from tdtui.values.weights import Weights
 from tdtui.worlds.table import Dynamics
 
 _STATUSES: dict[Any, Status] = {
@@ -29,7 +31,8 @@ _LARGEST = 1e150
 def pack_run(run: Run, setup: int, folder: str, arrays: Arrays) -> SavedRun:
     """The arrays are not copied."""
     bins = run.history.bins[: bin_of(run.points) + 1]
-    parts: Arrays = {"recent": run.history.recent, "bins": bins, "trail": run.logged(TRAIL)}
+    trail = run.logged(run.trail_length)
+    parts: Arrays = {"recent": run.history.recent, "bins": bins, "trail": trail}
     parts |= run.simulation.saved()
     arrays |= {f"{folder}/{name}": part for name, part in [*parts.items(), *_arrays_of(run)]}
     at, loop_settings = run.at, run.loop_settings
@@ -86,17 +89,13 @@ def restore_run(
         if version == 1 and name == "memory/net/inputs":  # It had one row repeated for each state.
             shape = n_states, part.shape[1]
         part[...] = _tamed(archive.array(f"{folder}/{name}", part.dtype, shape))[: len(part)]
-    offered = world.offered | world.terminal[:, None]
-    if run.simulation.simulator.has_masks:  # Only Q tells which actions the masks have ruled out.
-        unmasked = run.agent.Q != UNAVAILABLE
-        offered = unmasked | ~unmasked.any(axis=1, keepdims=True)
-    for values in setup.method.all_tables(run.agent).values():
-        exists = offered if values.shape[1] > 1 else True
-        values[:] = np.where(exists, values.clip(-_LARGEST), UNAVAILABLE)
-    sound = setup.method.is_sound(run.agent.memory, n_states, n_actions)
-    insist(sound and run.agent.visits.min() >= 0, "a method's memory is not one that it could have")
+    _check_what_was_learnt(run)
 
-    trail = _tamed(archive.array(f"{folder}/trail", TAKEN, (None,))[-TRAIL:])
+    # Version 1 has no raw numbers in its trail, and the steps are not worth drawing without them.
+    has_trail = version > 1 or not world.raw_size
+    trail = np.zeros(0, run.row_type)
+    if has_trail:
+        trail = _tamed(archive.array(f"{folder}/trail", run.row_type, (None,))[-run.trail_length :])
     limits = {"state": n_states, "next_state": n_states, "action": n_actions}
     insist(
         all(((trail[name] >= 0) & (trail[name] < limit)).all() for name, limit in limits.items())
@@ -111,6 +110,28 @@ def restore_run(
         return _tamed(archive.array(f"{folder}/{name}", dtype, shape))
 
     insist(run.simulation.restore(read), "the episode so far is not one of this world")
+
+
+def _check_what_was_learnt(run: Run) -> None:
+    """Make the values such as the run could have, and insist on the rest."""
+    setup, world = run.setup, run.setup.world
+    offered = setup.features.by_row(world.offered | world.terminal[:, None])
+    for values in setup.method.all_tables(run.agent).values():
+        if isinstance(values, Weights):
+            insist(_are_sound(values), "the weights are not such as these features could have")
+            continue
+        if run.simulation.simulator.has_masks:  # Only Q tells which actions masks have ruled out.
+            unmasked = run.agent.Q != UNAVAILABLE
+            offered = unmasked | ~unmasked.any(axis=1, keepdims=True)
+        exists = offered if values.shape[1] > 1 else True
+        values[:] = np.where(exists, values.clip(-_LARGEST), UNAVAILABLE)
+    sound = setup.method.is_sound(run.agent.memory, *run.agent.Q.shape)
+    insist(sound and run.agent.visits.min() >= 0, "a method's memory is not one that it could have")
+
+
+def _are_sound(weights: Weights) -> bool:
+    traces = weights.traces
+    return within(weights.active, len(weights.w)) and (traces is None or traces_are_sound(traces))
 
 
 def _arrays_of(run: Run) -> Iterator[tuple[str, NDArray[Any]]]:

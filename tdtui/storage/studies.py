@@ -132,7 +132,7 @@ def open_study(path: Path, code: Code | None = None, methods: Registry = METHODS
     with open_archive(path) as archive:
         file = archive.description(saved.SavedStudy)
         worlds = unpack_worlds(file.worlds, file.map_edits, archive, code)
-        setups = [_setup(setup, worlds, methods) for setup in file.setups]
+        setups = [_setup(setup, worlds, methods, file.version) for setup in file.setups]
         edit_log = _edit_log(file, setups)
         *checkpoints, present = _groups(file, setups, edit_log.worlds, archive)
         insist(all(a.step < b.step for a, b in pairwise(checkpoints)), "checkpoints out of order")
@@ -162,7 +162,9 @@ def _entry(things: Sequence[Any], number: int) -> Any:
     return things[number]
 
 
-def _setup(file: saved.SavedSetup, worlds: list[WorldRecord], methods: Registry) -> _StoredSetup:
+def _setup(
+    file: saved.SavedSetup, worlds: list[WorldRecord], methods: Registry, version: int
+) -> _StoredSetup:
     method = methods.get(file.method)
     if file.own and not (method and method.own):
         insist(set(file.own[1]) <= SETTINGS.keys(), "a rule has an unknown setting")
@@ -172,6 +174,8 @@ def _setup(file: saved.SavedSetup, worlds: list[WorldRecord], methods: Registry)
     record, values = _entry(worlds, file.world), parse_values(file.settings, methods.settings)
     world = record.outline
     values["slip"] = world.slip
+    if version == 1 and method.name == "td":  # It had no off-policy form, and ignored this setting.
+        values["target"] = "behaviour"
     chosen = {name: value for name, value in values.items() if name in file.chosen}
     # A default that has changed since must not change the run.
     usual = Setup(world, method, chosen).settings

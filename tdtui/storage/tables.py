@@ -18,7 +18,7 @@ def value_rows(frames: Sequence[Frame]) -> Rows:
     yield "pane", "method", "state", "name", "action", "action_name", "value", "visits"
     for pane, frame in enumerate(frames, 1):
         world, store = frame.setup.world, frame.setup.method.values
-        values, visits = store.table(frame.agent), store.visits(frame.agent)
+        values, visits = store.table(frame.by_state), store.visits(frame.by_state)
         columns = store.columns(world)
         for s in np.flatnonzero(world.reachable[: world.n_known_states]).tolist():
             start = pane, frame.setup.method.name, s, _as_text(world.layout.name(s))
@@ -33,7 +33,7 @@ def policy_rows(frames: Sequence[Frame]) -> Rows:
     yield "pane", "method", "state", "name", "action", "action_name", "chance"
     for pane, frame in enumerate(frames, 1):
         world = frame.setup.world
-        greedy = greedy_actions(frame.agent.Q) & world.reachable[:, None]
+        greedy = greedy_actions(frame.by_state.Q) & world.reachable[:, None]
         ties = greedy.sum(axis=1).tolist()
         for s, a in np.argwhere(greedy[: world.n_known_states]).tolist():
             names = map(_as_text, (world.layout.name(s), world.layout.actions[a].name))

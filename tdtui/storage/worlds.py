@@ -9,6 +9,7 @@ from rich.cells import cell_len
 
 from tdtui.core.errors import printable
 from tdtui.core.settings import Values, parse_values
+from tdtui.core.types import Floats
 from tdtui.methods.registry import METHODS
 from tdtui.storage.archive import Archive, Arrays, insist
 from tdtui.storage.environments import Code, check_is_a_table, pack_environment, unpack_environment
@@ -20,7 +21,10 @@ from tdtui.worlds.map_text import MAX_SIDE
 from tdtui.worlds.queue import PAYMENTS, SERVERS
 from tdtui.worlds.records import MapEdit, WorldRecord
 from tdtui.worlds.schema import GridFile
-from tdtui.worlds.world import World
+from tdtui.worlds.world import Policies, Vectors, World
+
+_GIVEN = "vectors", "first_weights", "behaviour", "target"
+_NONE = None, None
 
 
 def typed(values: Values) -> Typed:
@@ -94,6 +98,8 @@ def _pack_world(world: World, folder: str, arrays: Arrays) -> SavedWorld:
     layout, live, simulator = world.layout, None, None
     if not world.from_tiles:
         live, simulator = pack_environment(world.environment, folder, arrays)
+    given = dict(zip(_GIVEN, [*(world.vectors or _NONE), *(world.policies or _NONE)], strict=True))
+    arrays |= {f"{folder}/{name}": part for name, part in given.items() if part is not None}
     return SavedWorld(
         name=world.name,
         rules=world.rewards,
@@ -187,7 +193,30 @@ def _unpack_world(saved: SavedWorld, folder: str, archive: Archive, code: Code |
         grid=saved.grid,
         endless=saved.endless and world.environment.may_be_endless,
         steps=saved.steps,
+        vectors=_unpack_vectors(world, folder, archive),
+        policies=_unpack_policies(world, folder, archive),
     )
+
+
+def _unpack_vectors(world: World, folder: str, archive: Archive) -> Vectors | None:
+    if f"{folder}/vectors" not in archive:
+        return None
+    x = archive.array(f"{folder}/vectors", float, (world.n_states, None))
+    first_weights = archive.array(f"{folder}/first_weights", float, (x.shape[1],))
+    insist(x.size and np.isfinite(x).all() and np.isfinite(first_weights).all(), "its features")
+    return Vectors(x, first_weights)
+
+
+def _unpack_policies(world: World, folder: str, archive: Archive) -> Policies | None:
+    def read(name: str) -> Floats | None:
+        if f"{folder}/{name}" not in archive:
+            return None
+        chances = archive.array(f"{folder}/{name}", float, world.offered.shape)
+        insist((chances >= 0).all() and np.allclose(chances.sum(axis=1), 1), "a given policy")
+        return chances
+
+    behaviour, target = read("behaviour"), read("target")
+    return None if behaviour is None and target is None else Policies(behaviour, target)
 
 
 def _unpack_layout(

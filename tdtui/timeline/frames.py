@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tdtui.core.types import Agent, Params, Records
+from tdtui.core.types import Agent, Floats, Params, Records
 from tdtui.engine.history import Curve
 from tdtui.engine.progress import Progress
 from tdtui.engine.setup import Setup
@@ -43,6 +44,16 @@ class Frame:
     """Oldest first, and ever further apart."""
     update: Update | None
     diverged: bool
+
+    @cached_property
+    def by_state(self) -> Agent[Any]:
+        """The agent with its values and visits as tables over the world's states."""
+        return self.setup.by_state(self.agent)
+
+    @cached_property
+    def tables(self) -> dict[str, Floats]:
+        """All of the agent's values by name, as such tables."""
+        return self.setup.tables_of(self.agent)
 
     @property
     def progress(self) -> Progress:

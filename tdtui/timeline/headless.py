@@ -16,7 +16,8 @@ from tdtui.timeline.checkpoints import Checkpoints
 from tdtui.timeline.edits import edits_for_phases
 from tdtui.timeline.timeline import Timeline
 
-LOG_HEADER = ",".join(TAKEN.names or ()) + "\n"
+_COLUMNS = list(TAKEN.names or ())
+LOG_HEADER = ",".join(_COLUMNS) + "\n"
 
 _CHUNK_SECONDS = 0.05
 _LOG_ROWS = 2**14
@@ -84,5 +85,5 @@ class Training:
 def _as_csv(rows: Records) -> str:
     return "".join(
         f"{episode},{step},{s},{a},{r!r},{s2},{'' if a2 == NO_ACTION else a2},{end},{cut},{q!r}\n"
-        for episode, step, s, a, r, s2, a2, end, cut, q in rows.tolist()
+        for episode, step, s, a, r, s2, a2, end, cut, q in rows[_COLUMNS].tolist()
     )

@@ -31,7 +31,7 @@ def play_greedily(frame: Frame, seed: int) -> tuple[Records, str]:
     if world.continuing:
         return _told(_episode(frame, world, _STEPS_WITH_NO_END, seed))
     steps = _episode(frame, world, limit, seed)
-    hopeful = can_finish(table, chances_under(GREEDY, frame.agent.Q))
+    hopeful = can_finish(table, chances_under(GREEDY, frame.by_state.Q))
     if length := _steps_until_going_round(steps, hopeful):
         return _told(steps[:length], "never finishes: it was going round")
     return _told(steps)
@@ -39,7 +39,8 @@ def play_greedily(frame: Frame, seed: int) -> tuple[Records, str]:
 
 def _episode(frame: Frame, world: World, limit: int, seed: int) -> Records:
     acting = replace(frame.setup.method, task=Task.CONTROL, looks_ahead=False)
-    chosen = {**frame.setup.chosen, **_GREEDY_SETTINGS, "max-steps": limit}
+    kept = {"max-steps": limit, "features": frame.setup.settings.features}
+    chosen = {**frame.setup.chosen, **_GREEDY_SETTINGS, **kept}
     with closing(Run(Setup(world, acting, chosen), seed=seed)) as run:
         run.agent = deepcopy(frame.agent)
         run.perceive()

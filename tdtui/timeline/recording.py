@@ -9,6 +9,8 @@ from tdtui.engine.arguments import Driver
 from tdtui.engine.run import Lead, Run
 from tdtui.explain.update import Choice, Update
 
+_OF_A_STEP = ["state", "action", "reward", "next_state", "next_action", "terminated"]
+
 
 class StepRecorder:
     """Make one before the step, and ask it for the update after.
@@ -24,19 +26,23 @@ class StepRecorder:
     def update(self, run: Run) -> Update | None:
         """Return None if the simulator fails when it is asked for the step again."""
         before, after, logged = self._twin.agent, deepcopy(run.agent), run.logged(1)
-        _, _, s, a, r, s2, a2, terminated, _, _ = logged[0].item()
+        state, a, r, next_state, a2, terminated = logged[0][_OF_A_STEP].item()
+        s, s2 = run.row_of(state, run.step - 1), run.row_of(next_state, run.step)
         # A mask that is first seen at the next episode's start is no part of this update either.
-        if run.simulation.simulator.has_masks:
-            for state, action in np.argwhere((after.Q == UNAVAILABLE) & (before.Q > UNAVAILABLE)):
-                run.setup.method.forbid(before, state, action)
+        if run.simulation.simulator.has_masks and run.setup.settings.features.is_a_table:
+            for masked, action in np.argwhere((after.Q == UNAVAILABLE) & (before.Q > UNAVAILABLE)):
+                run.setup.method.forbid(before, masked, action)
         policy = self._twin.params.b if self._driver == Driver.AGENT else None
         yoked = self._driver == Driver.LEADER
-        choice = self._choice or Choice(a, before.Q[s].copy(), policy, yoked)
+        values_in_s = before.Q[s].copy()
 
         rehearsal = self._twin.rehearse(1, Lead(self._driver, logged))
         if not rehearsal.given_to_rule:
             return None
         t, p = rehearsal.given_to_rule[0]
+        if yoked and run.setup.features.coding.encodes:  # It has only now been shown S.
+            values_in_s = before.Q[s].copy()
+        choice = self._choice or Choice(a, values_in_s, policy, yoked)
 
         # Other methods' targets are shown beside this one's, so every step needs an A′.
         if terminated:  # Any that the state offers will do, for the discount is 0.
@@ -57,4 +63,6 @@ class StepRecorder:
             terminated=bool(terminated),
             choice=choice,
             next_choice=next_choice,
+            setup=run.setup,
+            states=(state, next_state),
         )

@@ -195,9 +195,12 @@ def go_to_last_change(timeline: Timeline, state: int) -> Search:
 def arm(timeline: Timeline, kind: StopOn, size: float, state: int, pane: int = 0) -> Breakpoint:
     """Return a stop that knows how things stand now."""
     run, update = timeline.group.runs[pane], timeline.update_of(pane)
-    Q, method = run.agent.Q, run.setup.method
+    Q, method = run.by_state.Q, run.setup.method
     watch = new_breakpoint_state(len(Q), Q.shape[1], float(size), state)
-    watch.values[:] = [method.values.estimate(run.agent, state, a) for a in range(Q.shape[1])]
+    # It has to be summed just as the loop does it, or a last bit would look like a change.
+    features = run.setup.features
+    readable = features.coding.by_state(run.agent, features.data)
+    watch.values[:] = [method.values.estimate(readable, state, a) for a in range(Q.shape[1])]
     if run.at["action"] != NO_ACTION and update and (chosen := update.next_choice):
         watch.notes[breakpoints.EXPLORED] = chosen.values[chosen.action] < chosen.values.max()
     if kind in (StopOn.NEW_POLICY, StopOn.OPTIMAL):

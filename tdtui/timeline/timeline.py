@@ -15,7 +15,7 @@ import numpy as np
 from tdtui.engine.arguments import NEVER
 from tdtui.engine.chunks import Chunker
 from tdtui.engine.group import NO_GOAL, Goal, RunGroup, Steering, new_group
-from tdtui.engine.run import TRAIL, Run
+from tdtui.engine.run import Run
 from tdtui.engine.setup import Setup
 from tdtui.explain.update import Update
 from tdtui.timeline.checkpoints import Checkpoints
@@ -74,7 +74,7 @@ class Timeline:
         present = self.group
         # Each edit of a large map takes a second to replay, so there the latest checkpoint will do.
         recent = any(step > present.step - _CONFIRMED for step in self.edit_log.edits)
-        is_slow = recent and self.run.agent.Q.size > _LARGE_TABLE
+        is_slow = recent and self.run.setup.world.offered.size > _LARGE_TABLE
         yield from self.travel(present.step, _WATCHED if is_slow else _CONFIRMED)
         if all(map(Run.equals, self.group.runs, present.runs)):
             return True
@@ -219,7 +219,7 @@ class Timeline:
             update.after if update and untouched else deepcopy(run.agent),
             run.params,
             run.scheduled,
-            run.logged(TRAIL),
+            run.logged(run.trail_length),
             run.curve(),
             run.step - self.edit_log.last_edited(pane, run.step),
             self.edit_log.points_edited(pane, int(run.at["curve_start"])),
@@ -270,7 +270,7 @@ class Timeline:
 
     def _next_sample(self, step: int) -> int:
         """Values are sampled four times as the steps double, or once as they go fourfold."""
-        if self.run.agent.Q.size > _LARGE_TABLE:
+        if self.run.setup.world.offered.size > _LARGE_TABLE:
             return 1 << (step.bit_length() + 1) // 2 * 2
         spacing = 1 << max(0, step.bit_length() - 3)
         return (step // spacing + 1) * spacing
@@ -293,7 +293,7 @@ class Timeline:
 
 
 def _sample_of(run: Run) -> Sample:
-    tables = run.setup.method.all_tables(run.agent).items()
+    tables = run.setup.tables_of(run.agent).items()
     with np.errstate(over="ignore"):
         kept = {name: values.astype(np.float32) for name, values in tables if name in ("Q", "V")}
     return Sample(run.points, kept)

@@ -48,7 +48,7 @@ class Composer:
     @property
     def table_size(self) -> int:
         """How many values all the panes show."""
-        return sum(frame.agent.Q.size for frame in self._view.frames(self._trainer))
+        return sum(frame.setup.world.offered.size for frame in self._view.frames(self._trainer))
 
     def panels(self, width: int, height: int) -> Panels:
         """Return the panels for a screen of this size, arranged but not yet painted."""

@@ -29,12 +29,12 @@ def views_of(frame: Frame) -> list[str]:
 
 def values_of(frame: Frame) -> Floats:
     """Return the table that is learnt."""
-    return frame.setup.method.values.table(frame.agent)
+    return frame.setup.method.values.table(frame.by_state)
 
 
 def visits_of(frame: Frame) -> Ints:
     """Return how often each entry of that table has been visited."""
-    return frame.setup.method.values.visits(frame.agent)
+    return frame.setup.method.values.visits(frame.by_state)
 
 
 def tried_entries(frame: Frame) -> Flags:
@@ -53,7 +53,7 @@ def chances_of(frame: Frame, s: int) -> list[float]:
     if frame.setup.plans:
         return []
     actions = range(frame.setup.world.n_actions)
-    return [probability(frame.agent.Q, s, a, frame.params.b) for a in actions]
+    return [probability(frame.by_state.Q, s, a, frame.params.b) for a in actions]
 
 
 def routes_of(frame: Frame, starts: Sequence[int]) -> list[Route]:
@@ -61,7 +61,7 @@ def routes_of(frame: Frame, starts: Sequence[int]) -> list[Route]:
     world = frame.setup.world
     if frame.setup.predicts or not world.layout.spatial:
         return []
-    return [greedy_route(world, frame.agent.Q, s) for s in starts if world.reachable[s]]
+    return [greedy_route(world, frame.by_state.Q, s) for s in starts if world.reachable[s]]
 
 
 def route_of(frame: Frame) -> Route | None:

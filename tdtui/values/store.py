@@ -16,9 +16,9 @@ class Column(NamedTuple):
 
 
 class ValueStore(Protocol):
-    """One way to keep values. The numbers are in the agent, and this says how to get at them.
+    """One kind of value. The numbers are in the agent, and this says how to get at them.
 
-    Code outside the loop asks it for a table, so a store need not keep one.
+    What it returns has the agent's rows. For the world's, give it an agent from `Setup.by_state`.
     """
 
     @property
@@ -29,8 +29,13 @@ class ValueStore(Protocol):
     def estimate(self) -> Callable[[Agent[Any], int, int], float]:
         """A kernel that gives the value of a pair: what is logged, and watched for divergence."""
 
-    def take_over(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
+    def take_over(
+        self, agent: Agent[Any], world: World, settings: Settings, with_traces: bool
+    ) -> Agent[Any]:
         """Return the agent with these values. It keeps what it has learnt, if they can hold it."""
+
+    def in_world(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
+        """Return the agent as it goes on after a change of the world or of the settings."""
 
     def table(self, agent: Agent[Any]) -> Floats:
         """Return the values, indexed [state, column]."""

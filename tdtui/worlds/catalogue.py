@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tdtui.core.errors import BadInput, printable, quote, unknown
+from tdtui.core.feature_choice import FeatureChoice
 from tdtui.core.files import existing_file
+from tdtui.worlds.binning import Binning
 
 if TYPE_CHECKING:
     from gymnasium import Env
@@ -59,21 +61,23 @@ def load_world(
     env_args: Mapping[str, Any] | None = None,
     bins: str | None = None,
     ranges: str | None = None,
+    features: FeatureChoice | None = None,
 ) -> "World":
-    """Return the world that a user names. A module or a Python file that is named is run."""
-    env_args = env_args or {}
+    """Return the world that a user names. A module or a Python file that is named is run.
+
+    `features` are those that all its runs are to have, if that is known.
+    """
+    env_args, binning = env_args or {}, Binning(bins, ranges, features)
     if not isinstance(name, str | os.PathLike):
-        return _load_object(name, env_args, bins, ranges)
+        return _load_object(name, env_args, binning)
     name = os.fspath(name)
     if entry := _FROM_GYMNASIUM.get(name.lower()):
-        return _load_gymnasium(
-            name.lower(), entry.env_id, {**entry.env_args, **env_args}, bins, ranges
-        )
+        return _load_gymnasium(name.lower(), entry.env_id, {**entry.env_args, **env_args}, binning)
     if names_code(name):
-        return _load_gymnasium(printable(name), name, env_args, bins, ranges)
+        return _load_gymnasium(printable(name), name, env_args, binning)
     world = _built_in_map(name) or _map_file(name, Path())
     if world is None:
-        return _load_gymnasium(printable(name), _gymnasium_id(name), env_args, bins, ranges)
+        return _load_gymnasium(printable(name), _gymnasium_id(name), env_args, binning)
     if env_args or bins or ranges:
         option = "--env-arg is" if env_args else "--bins and --ranges are"
         raise BadInput(f"{option} for Gymnasium worlds, and {quote(name)} is a map")
@@ -88,7 +92,7 @@ def load_world_for_file(name: str, folder: Path) -> "World":
         return world
     if ":" in name or _PYTHON_FILE.fullmatch(name):
         raise BadInput(f"it cannot import {quote(name)}: opening a file never runs code")
-    return _load_gymnasium(printable(name), _gymnasium_id(name), {}, None, None)
+    return _load_gymnasium(printable(name), _gymnasium_id(name), {}, Binning())
 
 
 def names_code(name: str) -> bool:
@@ -123,27 +127,23 @@ def _built_in_maps() -> dict[str, Path]:
 
 
 def _load_gymnasium(
-    name: str, env_id: str, env_args: Mapping[str, Any], bins: str | None, ranges: str | None
+    name: str, env_id: str, env_args: Mapping[str, Any], binning: Binning
 ) -> "World":
-    from tdtui.worlds.gym.observations import Binning
     from tdtui.worlds.gym.worlds import gym_world
 
-    return gym_world(name, env_id, env_args, Binning(bins, ranges))
+    return gym_world(name, env_id, env_args, binning)
 
 
-def _load_object(
-    env: object, env_args: Mapping[str, Any], bins: str | None, ranges: str | None
-) -> "World":
+def _load_object(env: object, env_args: Mapping[str, Any], binning: Binning) -> "World":
     from gymnasium import Env
 
-    from tdtui.worlds.gym.observations import Binning
     from tdtui.worlds.gym.worlds import world_of_object
 
     if not isinstance(env, Env):
         raise BadInput(f"a world is a name, a path or a gymnasium.Env, not a {type(env).__name__}")
     if env_args:
         raise BadInput("env_args are for an id; this environment is already made")
-    return world_of_object(env, Binning(bins, ranges))
+    return world_of_object(env, binning)
 
 
 def _gymnasium_id(name: str) -> str:

@@ -47,6 +47,11 @@ class Environment(ABC):
     n_actions: int
 
     benchmark: Benchmark | None = None
+    shows_observations = False
+    """Whether its simulator's `data.report` holds the latest reward, and then any raw numbers."""
+    may_show_masks = False
+    shows_masks = False
+    """Whether it has been seen to rule out actions by a mask."""
     may_be_endless = False
     """Whether no episode of it has been seen to reach a terminal state."""
     seems_endless = False
@@ -107,4 +112,9 @@ class Environment(ABC):
 
     def state_of(self, observation: Any, info: Mapping[str, Any] | None) -> int:
         """Return the state of an observation, and change nothing."""
-        return self.numbering.read(np.ravel(observation).tolist(), may_be_new=False)[0]
+        return self.numbering.read(self.numbers_of(observation, info), may_be_new=False)[0]
+
+    def numbers_of(self, observation: Any, info: Mapping[str, Any] | None) -> Sequence[float]:
+        """Return the numbers of an observation, one for each axis of the numbering."""
+        numbers: list[float] = np.ravel(observation).tolist()
+        return numbers

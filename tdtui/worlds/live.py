@@ -99,6 +99,8 @@ class LiveEnvironment(Environment):
     may_be_endless: bool = False
     seems_endless: bool = False
     benchmark: Benchmark | None = None
+    shows_masks: bool = False
+    shows_observations = may_show_masks = True
 
     def new_simulation(self) -> "LiveSimulation":
         return LiveSimulation(EpisodeCache(self))
@@ -275,7 +277,7 @@ def _forbidden(connection: _Connection, s: int) -> int:
 class LiveSimulation:
     """A run's place in its environment."""
 
-    simulator = Simulator(_reset, _step, _forbidden, has_observations=True)
+    simulator = Simulator(_reset, _step, _forbidden)
 
     def __init__(self, episode_cache: EpisodeCache) -> None:
         self.episode_cache = episode_cache

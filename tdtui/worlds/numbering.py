@@ -7,7 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from tdtui.core.errors import BadInput
+from tdtui.core.types import Floats
 
 MOST_RAW_NUMBERS = 128
 MOST_WHOLE_NUMBERS = 2048
@@ -33,6 +36,10 @@ class Axis(NamedTuple):
             return self.words[place]
         value = self.low + (place + self.binned / 2) * (self.high - self.low) / self.size
         return f"{round(value, 12) + 0.0:.2g}" if self.binned else str(round(value))
+
+    def unscaled(self, scaled: float) -> float:
+        """Return the number that is observed, given it on the scale from −1 to 1."""
+        return self.low + (scaled + 1) / 2 * (self.high - self.low)
 
 
 def counted_axis(name: str, size: int, first: int = 0) -> Axis:
@@ -72,6 +79,14 @@ class Numbering:
         """How many raw numbers a reading has. Counted states need none."""
         has_raw = self.met is not None or any(axis.binned for axis in self.axes)
         return len(self.axes) if has_raw and len(self.axes) <= MOST_RAW_NUMBERS else 0
+
+    @cached_property
+    def middles(self) -> Floats:
+        """The raw numbers that stand for each state: those of the middle of its bins."""
+        sizes = np.array([axis.size for axis in self.axes])
+        places = np.column_stack(np.unravel_index(np.arange(self.n_states), sizes))
+        middles: Floats = 2 * (places + [axis.binned / 2 for axis in self.axes]) / sizes - 1
+        return middles
 
     def afresh(self) -> "Numbering":
         """Return the numbering as it was before any observation was met."""

@@ -41,8 +41,6 @@ class Simulator(NamedTuple):
     """Takes a step, given S, A, the step's number and its random bits."""
     forbidden: Callable[[Any, int], int] = nothing_forbidden
     """Returns the actions that a state's mask rules out, as bits."""
-    has_observations: bool = False
-    """Whether `data.report` holds the latest reward, and then the observation's raw numbers."""
     deterministic: bool = False
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from tdtui.core.errors import BadInput
 from tdtui.core.kinds import show_number
 from tdtui.core.settings import Values
-from tdtui.core.types import Flags
+from tdtui.core.types import Flags, Floats
 from tdtui.worlds.environment import Environment
 from tdtui.worlds.layout import Ground, Layout
 from tdtui.worlds.numbering import Numbering
@@ -34,6 +34,21 @@ class PossibleOutcome(NamedTuple):
     falls: bool
 
 
+class Vectors(NamedTuple):
+    """The features that a world gives its states."""
+
+    x: Floats
+    """Indexed [state, feature]."""
+    first_weights: Floats
+
+
+class Policies(NamedTuple):
+    """The policies that a world gives for prediction, each as chances indexed [state, action]."""
+
+    behaviour: Floats | None
+    target: Floats | None
+
+
 class Phase(NamedTuple):
     """What a world has become once so many steps are done. Its states and actions stay the same."""
 
@@ -53,7 +68,7 @@ class World:
     slip: float = 0.0
     defaults: Values = field(default_factory=dict)
     defaults_by_method: Mapping[str, Values] = field(default_factory=dict)
-    """By the name of a method or of a family of methods."""
+    """By the name of a method or of a family of methods; or under "tiles", for those features."""
     caveats: Mapping[str, str] = field(default_factory=dict)
     """Why a method, or a family, does not learn here."""
     method: str | None = None
@@ -70,6 +85,8 @@ class World:
     """Whether a live world is taken never to end, as it is for an average-reward method."""
     phases: tuple[Phase, ...] = ()
     """How it changes later on, in the order of the steps."""
+    vectors: Vectors | None = None
+    policies: Policies | None = None
 
     @property
     def model(self) -> Table | None:
@@ -135,8 +152,13 @@ class World:
 
     @property
     def raw_size(self) -> int:
-        """How many raw numbers a network can take in place of a state."""
-        return self.numbering.raw_size
+        """How many raw numbers a network or tiles can take in place of a state."""
+        return self.numbering.raw_size if self.environment.shows_observations else 0
+
+    @property
+    def has_bins(self) -> bool:
+        """Whether a state is a cell of a space that is really continuous."""
+        return self.numbering.met is None and any(axis.binned for axis in self.numbering.axes)
 
     @property
     def can_end(self) -> bool:

@@ -168,5 +168,5 @@ def estimates_chart(frames: Sequence[Frame], evaluation: "Evaluation | None") ->
 
 def _estimates(frame: Frame) -> Floats:
     """Return the value of each state, as a column."""
-    tables = frame.setup.method.all_tables(frame.agent)
+    tables = frame.tables
     return tables["V"] if "V" in tables else tables["Q"].max(axis=1, keepdims=True)

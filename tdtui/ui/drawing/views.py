@@ -81,8 +81,8 @@ def _changed(frame: Frame) -> Flags:
 
 def heat_of(view: str, frame: Frame, evaluation: "Evaluation | None", arrows: bool = True) -> Heat:
     """Without `arrows`, the greedy actions are left out, which on a large map saves much time."""
-    setup, agent = frame.setup, frame.agent
-    tables = setup.method.all_tables(agent)
+    setup, agent = frame.setup, frame.by_state
+    tables = frame.tables
     values, visits = values_of(frame), visits_of(frame)
     acts = setup.world.reachable[:, None] & (values != UNAVAILABLE)
     changed = _changed(frame)
@@ -129,7 +129,7 @@ def _against_the_truth(
         right = aim.best & acts if exact.shape[1] > 1 else best
         title = f"Exact: {name}"
         return Heat(title, "exact", exact, solved, has_exact, right, follows_the_agent=False)
-    greedy = greedy_actions(frame.agent.Q) & acts
+    greedy = greedy_actions(frame.by_state.Q) & acts
     exact = np.nan_to_num(aim.Q, neginf=-1e300, nan=-1e300)
     wrong = row_any(greedy & ~aim.best)
     loss = exact.max(axis=1) - np.where(greedy, exact, np.inf).min(axis=1)

@@ -40,7 +40,7 @@ def _heading(canvas: Canvas, world: World, s: int, rows: int = 0) -> Canvas:
 
 def draw_inspector(canvas: Canvas, frame: Frame, evaluation: "Evaluation | None", s: int) -> None:
     world = frame.setup.world
-    actions = np.flatnonzero(frame.agent.Q[s] != UNAVAILABLE).tolist()
+    actions = np.flatnonzero(frame.by_state.Q[s] != UNAVAILABLE).tolist()
     layout, inside = world.layout, _heading(canvas, world, s, len(actions))
     if not world.reachable[s]:
         why = "No agent ever acts here."
@@ -59,7 +59,7 @@ def draw_inspector(canvas: Canvas, frame: Frame, evaluation: "Evaluation | None"
         width = min(max(len(title), *map(cell_len, cells)), inside.width - x)
         inside.write(x, 0, Span(shortened(title, width), palette.MUTED))
         for y, (a, cell) in enumerate(zip(actions, cells, strict=True), 1):
-            is_greedy = title == "Q" and frame.agent.Q[s, a] == frame.agent.Q[s].max()
+            is_greedy = title == "Q" and frame.by_state.Q[s, a] == frame.by_state.Q[s].max()
             colour = palette.ACCENT if title == "history" else palette.TEXT
             inside.write(x, y, Span(_fitted_list(cell, width), colour, bold=is_greedy))
         x += width + 2
@@ -69,10 +69,10 @@ def _columns(
     frame: Frame, evaluation: "Evaluation | None", s: int, actions: list[int], history: int
 ) -> dict[str, list[str]]:
     """Return the table's columns by title, each with a cell for each action."""
-    setup, agent = frame.setup, frame.agent
+    setup = frame.setup
     name, values = setup.method.values.name, values_of(frame)
     visits, chances = visits_of(frame), chances_of(frame, s)
-    traces = setup.method.traces(agent.memory)
+    traces = setup.traces_of(frame.agent)
     past = [tables[name][s] for _, tables in frame.samples if name in tables][1 - history :]
     entries = actions if values.shape[1] > 1 else [0]
     exact = None if evaluation is None else evaluation.exact[s].round(12)
@@ -135,7 +135,9 @@ def draw_inspector_of_panes(
     if len(frames) == 1 or not world.reachable[s]:
         draw_inspector(canvas, frames[0], evaluations[0], s)
         return
-    actions = np.flatnonzero(np.all([frame.agent.Q[s] != UNAVAILABLE for frame in frames], axis=0))
+    actions = np.flatnonzero(
+        np.all([frame.by_state.Q[s] != UNAVAILABLE for frame in frames], axis=0)
+    )
     inside = _heading(canvas, world, s, len(actions))
     by_action = any(values_of(frame).shape[1] > 1 for frame in frames)
     for y, a in enumerate(actions if by_action else [], 1):

@@ -320,7 +320,9 @@ class Trainer:
         steps = self._clock.tick(self.pace, began)
         if steps:
             first_step = self.frame.step
-            time_is_up = frame_timer(frame_seconds(self.frame.agent.Q.size * len(self.frames)))
+            time_is_up = frame_timer(
+                frame_seconds(self.frame.setup.world.offered.size * len(self.frames))
+            )
 
             def learn() -> None:
                 self._advance(steps, enough=lambda: time_is_up() or woken.is_set())

@@ -1,11 +1,16 @@
 """What is known of Gymnasium's own environments that run live: their names, rules and defaults."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from tdtui.core.settings import Values, parse_values
 from tdtui.core.types import Flags
+from tdtui.worlds.classic.acrobot import TOP_SPINS
+from tdtui.worlds.classic.environment import TaskName
 from tdtui.worlds.environment import Benchmark
 from tdtui.worlds.gym.charts import blackjack_layout
 from tdtui.worlds.gym.tables import Env, is_altered
@@ -13,6 +18,10 @@ from tdtui.worlds.layout import Layout
 from tdtui.worlds.numbering import Axis
 
 _AVERAGING = parse_values({"alpha": "visits:1"})
+# Values that start above the truth make the agent try what is new without any ε.
+_WITH_TILES = parse_values({"alpha": 0.2, "epsilon": 0, "trace": "replacing"})
+_CONSTANT_TYPES = int, float, str, list, np.number
+_INCIDENTAL = "__", "np_random", "_np_random", "render", "screen", "isopen", "state", "steps_beyond"
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,12 @@ class Familiar:
     steps: int = 200_000
     caveats: Mapping[str, str] = field(default_factory=dict)
     benchmark: Benchmark | None = None
+    task: TaskName | None = None
+    """The compiled task that is the same as this very environment."""
+    with_tiles: Values = field(default_factory=dict)
+    """If it is learnt with tiles unless bins are asked for: the defaults that go with tiles."""
+    axes_for_tiles: Sequence[Axis] = ()
+    """Those of the compiled task, if tiles do better on them than on what is observed."""
 
 
 def _blackjack_rules(env: Any) -> str:
@@ -81,6 +96,8 @@ _BY_CLASS = {
             "the same. SARSA finds it within a few hundred."
         },
         benchmark=Benchmark(poor_return=-198, bins=(18, 11)),
+        task="MountainCar",
+        with_tiles=_WITH_TILES,
     ),
     "CartPoleEnv": Familiar(
         rules=_cart_pole_rules,
@@ -92,6 +109,21 @@ _BY_CLASS = {
             {"name": "spin", "size": 10, "low": -2.0, "high": 2.0},
         ],
         benchmark=Benchmark(poor_return=60, bins=(3, 3, 12, 10)),
+        task="CartPole",
+        with_tiles=_WITH_TILES | parse_values({"initial-q": 100}),
+    ),
+    "AcrobotEnv": Familiar(
+        rules=lambda env: "a step −1 · it ends when the tip swings above the line",
+        actions=("left", "none", "right"),
+        axes=[{"name": name} for name in ("cos 1", "sin 1", "cos 2", "sin 2", "spin 1", "spin 2")],
+        task="Acrobot",
+        with_tiles=_WITH_TILES | parse_values({"gamma": 1}),
+        axes_for_tiles=[
+            Axis("angle 1", 9, -math.pi, math.pi, binned=True),
+            Axis("angle 2", 9, -math.pi, math.pi, binned=True),
+            Axis("spin 1", 8, -TOP_SPINS[0], TOP_SPINS[0], binned=True),
+            Axis("spin 2", 8, -TOP_SPINS[1], TOP_SPINS[1], binned=True),
+        ],
     ),
 }
 
@@ -105,7 +137,16 @@ def familiar(env: Env) -> Familiar:
         return Familiar()
     known = _BY_CLASS[base.__name__]
     if type(inner) is not base or is_altered(env):
-        return replace(known, rules=Familiar().rules, caveats={}, benchmark=None)
-    if known.rules(inner) != known.rules(base()):
-        return replace(known, benchmark=None)
+        return replace(known, rules=Familiar().rules, caveats={}, benchmark=None, task=None)
+    if _constants_of(inner) != _constants_of(base()):
+        same_rules = known.rules(inner) == known.rules(base())
+        return replace(known, benchmark=known.benchmark if same_rules else None, task=None)
     return known
+
+
+def _constants_of(env: Any) -> dict[str, Any]:
+    """Return whatever an argument or an assignment may have changed about its steps."""
+    names = (name for name in dir(env) if not name.startswith(_INCIDENTAL))
+    values = {name: getattr(env, name) for name in names}
+    constants = {name: v for name, v in values.items() if isinstance(v, _CONSTANT_TYPES)}
+    return constants | {"has a window": env.render_mode == "human"}

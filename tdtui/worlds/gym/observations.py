@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +11,7 @@ from gymnasium.envs.toy_text import TaxiEnv
 
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.kinds import Number
+from tdtui.worlds.binning import Binning
 from tdtui.worlds.gym.protocol import ApiSlip, shown
 from tdtui.worlds.gym.trial import TrialStep, acting_observations
 from tdtui.worlds.live import Interface
@@ -34,13 +35,6 @@ _BINNED_FOR_A_NETWORK = 8
 _FEW_VALUES = 100
 _UNBOUNDED = 1e6
 _BINS = Number(1, 10_000, whole=True)
-
-
-class Binning(NamedTuple):
-    """As typed: `20` or `20,12`, and `-1:1,-2:2`. One entry stands for all of a Box's numbers."""
-
-    bins: str | None = None
-    ranges: str | None = None
 
 
 def interface_of(env: gym.Env[Any, Any]) -> Interface:
@@ -92,13 +86,13 @@ def numbering_for(
     """Return a numbering that tells an environment's states apart, or raise BadInput."""
     seen = [step.after.numbers for step in trial]
     axes, leaves_out = with_bins(axes, binning, seen)
-    whole = all(number % 1 == 0 for numbers in seen for number in numbers)
+    whole = bool(seen) and all(number % 1 == 0 for numbers in seen for number in numbers)
     room = min(_MOST_MET, _MOST_PAIRS // interface.n_actions)
 
     def fits(axes: Sequence[Axis]) -> bool:
         return n_states_of(axes) * interface.n_actions <= _MOST_PAIRS
 
-    may_meet = whole and not any(binning)
+    may_meet = whole and not (binning.asks_to_cut_up and any(axis.binned for axis in axes))
     as_met = may_meet and (leaves_out or not fits(axes) or _merges_few_values(axes, seen))
     numbering = Numbering(axes, met={}, room=room) if as_met else Numbering(axes)
     with_mask = _masks_vary(numbering.afresh(), trial)
@@ -203,7 +197,7 @@ def with_bins(
     What was `seen` shows how far an unbounded number goes.
     """
     axes, places = list(axes), [i for i, axis in enumerate(axes) if axis.binned]
-    if not places and any(binning):
+    if not places and (binning.bins or binning.ranges):
         raise BadInput("--bins and --ranges are for observations in a Box")
     for i, text in zip(places, _each(binning.ranges, len(places), "ranges"), strict=False):
         first, colon, last = text.partition(":")

@@ -7,14 +7,17 @@ from dataclasses import replace
 from typing import Any
 
 from tdtui.core.errors import BadInput, blame, printable
+from tdtui.core.feature_choice import USUAL_TILES
+from tdtui.worlds.binning import Binning
+from tdtui.worlds.classic.environment import ClassicControl
 from tdtui.worlds.gym import charts, tables
 from tdtui.worlds.gym.export import WorldEnv
-from tdtui.worlds.gym.familiar import familiar
+from tdtui.worlds.gym.familiar import Familiar, familiar
 from tdtui.worlds.gym.making import copier_of, maker_for
-from tdtui.worlds.gym.observations import Binning, axes_of, interface_of, numbering_for, with_bins
+from tdtui.worlds.gym.observations import axes_of, interface_of, numbering_for, with_bins
 from tdtui.worlds.gym.tables import Env
 from tdtui.worlds.gym.toy_text import dress
-from tdtui.worlds.gym.trial import earns_for_ever, try_out
+from tdtui.worlds.gym.trial import acting_observations, earns_for_ever, try_out
 from tdtui.worlds.live import EnvInstance, LiveEnvironment, close_quietly
 from tdtui.worlds.numbering import Axis, Numbering, counted_axis
 from tdtui.worlds.table import Table
@@ -111,8 +114,51 @@ def _world(
     if table and tables.tells_the_whole_story(env, interface, table):
         with_bins(axes_of(env.observation_space), binning, [])  # It refuses bins that were given.
         return dress(name, inner, table).with_step_limit(limit)
-    environment = replace(environment, n_actions=interface.n_actions, interface=interface)
-    return _live_world(name, env, limit, binning, environment, table).with_step_limit(limit)
+    known = familiar(env)
+    if known.task:
+        world = _classic_world(name, env, binning, known)
+    else:
+        environment = replace(environment, n_actions=interface.n_actions, interface=interface)
+        world = _live_world(name, env, limit, binning, environment, table)
+    return _with_its_defaults(world, known, binning).with_step_limit(limit)
+
+
+def _with_its_defaults(world: World, known: Familiar, binning: Binning) -> World:
+    world = replace(
+        world,
+        defaults=known.defaults,
+        defaults_by_method=known.defaults_by_method,
+        caveats=known.caveats,
+        episodes=known.episodes,
+        steps=known.steps,
+    )
+    if not known.with_tiles:
+        return world
+    world = replace(
+        world, defaults_by_method={**known.defaults_by_method, "tiles": known.with_tiles}
+    )
+    if binning.asks_for_bins:
+        return world
+    return replace(
+        world, method="sarsa-lambda", defaults={**known.defaults, "features": USUAL_TILES}
+    )
+
+
+def _known_axes(env: Env, known: Familiar) -> list[Axis]:
+    axes = axes_of(env.observation_space)
+    for place, fields in enumerate(known.axes):
+        axes[place] = axes[place]._replace(**fields)
+    return axes
+
+
+def _classic_world(name: str, env: Env, binning: Binning, known: Familiar) -> World:
+    assert known.task
+    axes = known.axes_for_tiles
+    if binning.asks_for_bins or binning.bins or binning.ranges or not axes:
+        axes = numbering_for(_known_axes(env, known), interface_of(env), binning, []).axes
+    environment = ClassicControl(known.task, tuple(axes), known.benchmark)
+    layout = charts.chart_layout(axes, known.actions)
+    return World(name, environment, layout, known.rules(env.unwrapped))
 
 
 def _live_world(
@@ -124,11 +170,8 @@ def _live_world(
     table: Table | None,
 ) -> World:
     interface, known = interface_of(env), familiar(env)
-    axes = axes_of(env.observation_space)
-    for place, fields in enumerate(known.axes):
-        axes[place] = axes[place]._replace(**fields)
     trial = try_out(env, interface)
-    numbering = numbering_for(axes, interface, binning, trial)
+    numbering = numbering_for(_known_axes(env, known), interface, binning, trial)
 
     possible = None
     plain = numbering.met is None and not numbering.with_mask
@@ -149,17 +192,13 @@ def _live_world(
         may_be_endless=not ends,
         seems_endless=not (ends or limit) and earns_for_ever(env, interface, trial),
         benchmark=known.benchmark,
+        shows_masks=any(seen.forbidden for seen in acting_observations(trial)),
     )
     return World(
         name,
         environment,
         replace(layout, intended=None, slices=[slices[part] for part in layout.slices]),
         known.rules(env.unwrapped),
-        defaults=known.defaults,
-        defaults_by_method=known.defaults_by_method,
-        caveats=known.caveats,
-        episodes=known.episodes,
-        steps=known.steps,
     )
 
 

@@ -87,7 +87,7 @@ def _line(frame: Frame, edge: _Edge, above: _Edge | None, greedy_colour: int) ->
 
     was_taken = len(steps) > 0 and edge.source == steps[-1]["state"]
     was_taken = was_taken and steps[-1]["action"] in edge.actions and edge.target == here
-    values = frame.agent.Q[edge.source]
+    values = frame.by_state.Q[edge.source]
     has_preference = values[np.isfinite(values)].min(initial=np.inf) < values.max()
     is_greedy = has_preference and values[edge.actions].max() == values.max()
     first, last = layout.actions[edge.actions[0]], layout.actions[edge.actions[-1]]

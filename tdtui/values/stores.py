@@ -1,4 +1,4 @@
-"""Values in tables: one entry for each pair, or for each state."""
+"""The two kinds of value that methods learn: of pairs, and of states."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,16 @@ import numpy as np
 from tdtui.core.kernels import kernel
 from tdtui.core.settings import Settings
 from tdtui.core.types import Agent, Floats, Ints
+from tdtui.values.choosing import features_for
+from tdtui.values.state_values import StateValues
 from tdtui.values.store import Column
+from tdtui.values.weights import Weights, with_new_traces
 from tdtui.worlds.world import World
+
+
+def _renewed(values: Any, with_traces: bool) -> Any:
+    """Weights carry their traces, and those do not outlast a swap of method."""
+    return with_new_traces(values, with_traces) if isinstance(values, Weights) else values
 
 
 @kernel
@@ -19,14 +27,19 @@ def _action_value(agent: Agent[Any], s: int, a: int) -> float:
 
 
 @dataclass(frozen=True)
-class ActionTable:
+class OfActions:
     """The values are `agent.Q`, on which the agent also acts."""
 
     name: str = "Q"
     estimate: Callable[[Agent[Any], int, int], float] = _action_value
 
-    def take_over(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
-        return agent._replace(state_values=None)
+    def take_over(
+        self, agent: Agent[Any], world: World, settings: Settings, with_traces: bool
+    ) -> Agent[Any]:
+        return agent._replace(Q=_renewed(agent.Q, with_traces), state_values=None)
+
+    def in_world(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
+        return agent
 
     def table(self, agent: Agent[Any]) -> Floats:
         return agent.Q
@@ -47,13 +60,6 @@ class ActionTable:
         return agent
 
 
-class StateValues(NamedTuple):
-    """Each array has one column, so that a rule for Q can work on it."""
-
-    V: Floats
-    visits: Ints
-
-
 class _SavedMemory(NamedTuple):
     V: Floats
     visits: Ints
@@ -66,17 +72,30 @@ def _state_value(agent: Agent[Any], s: int, a: int) -> float:
 
 
 @dataclass(frozen=True)
-class StateTable:
+class OfStates:
     """The values are `agent.state_values`. Q is left alone, so the policy stays fixed."""
 
     name: str = "V"
     estimate: Callable[[Agent[Any], int, int], float] = _state_value
 
-    def take_over(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
-        if agent.state_values is not None:
-            return agent
-        V = np.where(world.terminal, 0.0, settings.initial_q).reshape(-1, 1)
-        return agent._replace(state_values=StateValues(V, np.zeros(V.shape, np.int64)))
+    def take_over(
+        self, agent: Agent[Any], world: World, settings: Settings, with_traces: bool
+    ) -> Agent[Any]:
+        values = agent.state_values
+        if values is None:
+            one_column = np.ones((world.n_states, 1), bool)
+            V = features_for(world, settings.features).new_values(one_column, settings.initial_q)
+            values = StateValues(V, np.zeros(V.shape, np.int64))
+        values = values._replace(V=_renewed(values.V, with_traces))
+        agent = agent._replace(Q=_renewed(agent.Q, False), state_values=values)
+        return self.in_world(agent, world, settings)
+
+    def in_world(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
+        b, pi = (
+            None if chances is None else features_for(world, settings.features).by_row(chances)
+            for chances in given_policies(world, settings)
+        )
+        return agent._replace(state_values=agent.state_values._replace(b=b, pi=pi))
 
     def table(self, agent: Agent[Any]) -> Floats:
         V: Floats = agent.state_values.V
@@ -99,3 +118,10 @@ class StateTable:
         # The saved format has them under `memory`.
         memory = _SavedMemory(self.table(agent), self.visits(agent), agent.memory)
         return Agent(agent.Q, agent.visits, memory)
+
+
+def given_policies(world: World, settings: Settings) -> tuple[Floats | None, Floats | None]:
+    """Return the world's tables for the behaviour and for the target, as far as they are used."""
+    b = world.policies.behaviour if settings.policy == "given" and world.policies else None
+    pi = world.policies.target if settings.target == "given" and world.policies else None
+    return b, b if settings.target == "behaviour" else pi
