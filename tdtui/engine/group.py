@@ -10,7 +10,7 @@ from tdtui.core.errors import BadInput
 from tdtui.core.types import NO_ACTION, Records
 from tdtui.engine.arguments import NEVER, TAKEN, Driver, Status
 from tdtui.engine.breakpoints import NO_BREAKPOINT, Breakpoint
-from tdtui.engine.run import Lead, Run, led_by_hand
+from tdtui.engine.run import ALONE, Lead, Run, led_by_hand
 from tdtui.engine.setup import Setup, need_steps
 
 MOST_PANES = 4
@@ -129,8 +129,10 @@ class RunGroup:
 
     def _lead(self, pane: int, steering: Steering | None, tape: Records) -> Lead:
         driver = self.driver_of(pane, steering)
-        if steering is None or driver != Driver.PERSON:
+        if driver is Driver.LEADER:
             return Lead(driver, tape)
+        if steering is None or driver is Driver.AGENT:
+            return ALONE
         return led_by_hand(steering.action, steering.next_action)
 
 
