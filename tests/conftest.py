@@ -4,10 +4,14 @@ import gc
 import pytest
 from hypothesis import settings
 
+from tdtui.core import loops
+
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 # The compiler makes millions of objects, and the usual threshold has them searched over and over.
 gc.set_threshold(100_000)
+# The cache is often empty here, and then a loop costs this long to compile.
+loops.PATIENCE = 1.0
 
 
 @pytest.fixture(autouse=True)

@@ -152,7 +152,7 @@ def train(
 
     finished, failures = False, []
     with closing(training.run):
-        training.run.prepare()
+        training.prepare()
         try:
             with log_file.open_text() if log_file else nullcontext() as file:
                 finished = listener.follow(training.progress(file, explain and tell), lambda: None)

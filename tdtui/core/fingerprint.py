@@ -12,6 +12,8 @@ from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from tdtui.core.kernels import FORMS, TABLE_LIKE
 
 _PACKAGE = __name__.partition(".")[0]
@@ -30,6 +32,24 @@ def fingerprint(function: Any, arguments: tuple[Any, ...] = ()) -> str:
         return _of_plain_function(function)
     cells = [_describe(cell.cell_contents) for cell in function.__closure__]
     return _digest([*_parts_of(function), *cells])
+
+
+def types_of(value: Any) -> str:
+    """Return a text that differs wherever numba's types of two arguments do."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        layout = "C" if flags.c_contiguous else "F" if flags.f_contiguous else "A"
+        return f"{_name_of(value.dtype)} {value.ndim} {layout} {flags.writeable}"
+    if isinstance(value, tuple):
+        kind = type(value)
+        fields = getattr(kind, "_fields", "")
+        return f"{kind.__module__}.{kind.__name__}{fields}({', '.join(map(types_of, value))})"
+    return type(value).__name__
+
+
+@cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return str(dtype)
 
 
 def _indexing_of(value: Any) -> Iterator[FunctionType]:

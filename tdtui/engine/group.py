@@ -79,7 +79,7 @@ class RunGroup:
         return replace(self, runs=[run.copy() for run in self.runs])
 
     def prepare(self, goal: Goal = NO_GOAL, steering: Steering | None = None) -> None:
-        """Load or compile the loops, so that `advance` does nothing but learn."""
+        """Compile the loops for which that has come to pay, so that `advance` only learns."""
         for pane, run in enumerate(self.runs):
             run.prepare(goal.stop_for(pane).kind, self.driver_of(pane, steering))
 

@@ -1,12 +1,11 @@
 """A run: one agent learning in one world. All of its state is in arrays."""
 
-from collections.abc import Callable
 from copy import copy, deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.compiling import compile_loop
+from tdtui.core.loops import Loop, shared_loop
 from tdtui.core.rng import high, key_for, word
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Params, Records
 from tdtui.engine.arguments import (
@@ -104,7 +103,7 @@ class Run:
         if one_of_many:
             self.simulation = self.simulation.for_one_of_many_runs()
         self._position = np.zeros(1, POSITION)
-        self._loops: dict[tuple[StopOn, Driver], Callable[..., int]] = {}
+        self._loops: dict[tuple[StopOn, Driver], Loop] = {}
         with np.errstate(over="ignore"):
             self.at["key"] = key_for(self.seed)
         self._begin_episode()
@@ -188,17 +187,20 @@ class Run:
         return {name: value_at(timed[name], self.step, self.episode) for name in timed}
 
     def prepare(
-        self, stop: StopOn = StopOn.NOTHING, driver: Driver = Driver.AGENT
-    ) -> Callable[..., int]:
-        """Load or compile the loop, so that `advance` does nothing but learn."""
+        self, stop: StopOn = StopOn.NOTHING, driver: Driver = Driver.AGENT, steps: int = 0
+    ) -> Loop:
+        """Return the loop, compiled if that pays with at least so many `steps` to come."""
+        method = self.setup.method
         if (stop, driver) not in self._loops:
-            method = self.setup.method
-            loop = loop_for(self.setup, self._simulator(driver), driver, stop)
+            python = loop_for(self.setup, self._simulator(driver), driver, stop)
             given = self._log if driver is Driver.LEADER else ALONE.given
             example = self._arguments(driver, Stretch(0, 0, 0, given), NO_BREAKPOINT, self._log)
-            compiled = compile_loop(loop, method.rule.__name__, example, cached=not method.own)
-            self._loops[stop, driver] = compiled
-        return self._loops[stop, driver]
+            loop = shared_loop(python, method.rule.__name__, example, own=bool(method.own))
+            self._loops[stop, driver] = loop
+        loop = self._loops[stop, driver]
+        if not loop.is_compiled:
+            loop.expect(steps * method.effort(self.setup.settings))
+        return loop
 
     def advance(
         self,
@@ -215,9 +217,13 @@ class Run:
         """
         first, until_step = self.step, min(self.step + steps, NEVER)
         log, log_from = (self._log, until_step - logged) if tape is None else (tape, first)
-        stretch = Stretch(until_step, until_episode, log_from, lead.given)
-        loop = self.prepare(stop.kind, lead.driver)
-        self.status = Status(loop(*self._arguments(lead.driver, stretch, stop, log)))
+        may_end_sooner = until_episode != NEVER or stop.kind != StopOn.NOTHING or self.setup.plans
+        loop = self.prepare(stop.kind, lead.driver, 0 if may_end_sooner else steps)
+        for until in loop.pieces(first, until_step):
+            stretch = Stretch(until, until_episode, log_from, lead.given)
+            self.status = Status(loop(*self._arguments(lead.driver, stretch, stop, log)))
+            if self.stopped or self.episode >= until_episode:
+                break
         self.has_settled |= self.settled
         if tape is not None:
             latest = np.arange(max(first, self.step - len(self._log)), self.step)

@@ -49,6 +49,11 @@ class Training:
         edit_log = edits_for_phases([self._phases])
         return Timeline.restored(list(self._checkpoints or ()), RunGroup([self.run]), edit_log)
 
+    def prepare(self) -> None:
+        """Compile the loop, if what is left of the budget makes that pay."""
+        left = min(self._until_step - self.run.step, self._until_episode - self.run.episode)
+        self.run.prepare(steps=0 if self.run.setup.plans else left)
+
     def progress(
         self, log: TextIO | None = None, on_update: Callable[[Update], None] | None = None
     ) -> Iterator[float]:
@@ -57,12 +62,12 @@ class Training:
         Each step goes to `log` as CSV, and to `on_update` to be explained.
         """
         run, chunker, logged = self.run, Chunker(_CHUNK_SECONDS), _LOG_ROWS if log else 0
-        run.prepare()
         advance = partial(run.advance, until_episode=self._until_episode, logged=logged)
         timeline = Timeline(RunGroup([run])) if on_update else None
         if log:
             log.write(LOG_HEADER)
         while run.step < self._until_step and run.episode < self._until_episode and not run.stopped:
+            self.prepare()
             first = run.step
             next_phase = min((step for step in self._phases if step > first), default=NEVER)
             if timeline and on_update:

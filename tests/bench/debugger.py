@@ -46,7 +46,7 @@ def speed(world, kind):
     for _ in range(5):
         for tested in (NO_BREAKPOINT, stop):
             twin = run.copy()
-            twin.prepare(tested.kind)
+            twin.prepare(tested.kind).compile()
             began = time.perf_counter()
             twin.advance(10_000_000, stop=deepcopy(tested))
             rates.setdefault(tested.kind, []).append(

@@ -24,7 +24,7 @@ def speed_alone(world, seeds, steps=10**9, episodes=10**15):
     seconds = taken = 0
     for seed in range(seeds):
         run = Run(setup_for(world, "q-learning", seed=seed))
-        run.prepare()
+        run.prepare().compile()
         began = time.perf_counter()
         run.advance(steps, episodes)
         seconds, taken = seconds + time.perf_counter() - began, taken + run.step

@@ -19,9 +19,8 @@ from tests.support import trained
 from tests.terminal import TDTUI, Terminal
 
 
-def test_a_first_launch_says_that_it_compiles_then_learns_and_quits(tmp_path):
+def test_a_first_launch_learns_and_quits(tmp_path):
     with Terminal(env={"NUMBA_CACHE_DIR": str(tmp_path)}) as terminal:
-        terminal.wait_for("Compiling SARSA")
         terminal.wait_for(r"RUNNING .* step [1-9]")
         terminal.press("q")
         assert terminal.exit_status() == 0

@@ -31,9 +31,9 @@ def slow_compiler(monkeypatch):
     """Make a run wait a moment for its loop after every edit, as with an empty cache."""
     prepare = Run.prepare
 
-    def slowly(run, *arguments):
+    def slowly(run, *arguments, **named):
         time.sleep(0 if run._loops else 0.3)
-        return prepare(run, *arguments)
+        return prepare(run, *arguments, **named)
 
     monkeypatch.setattr(Run, "prepare", slowly)
 
