@@ -28,6 +28,8 @@ def other_changes(worked: WorkedUpdate, first: int) -> tuple[Section, Section]:
 def _changes(worked: WorkedUpdate) -> list[tuple[Entry, float, float]]:
     """Return each entry with its old and new value, but for those whose working is shown."""
     update, changes = worked.update, []
+    if update.linear:
+        return []
     shown = {line.result.entry: line.result.value for line in update.first_lines}
     if worked.main:
         shown[worked.main.written] = worked.main.new
@@ -47,7 +49,7 @@ def _table(worked: WorkedUpdate, changes: list[tuple[Entry, float, float]]) -> l
         reason = reasons.get(entry[1:])
         rows.append(
             [
-                Words(entry_name(entry, worked.world.layout), "sharing"),
+                Words(entry_name(entry, worked.names), "sharing"),
                 Words("" if reason is None else number(reason)),
                 Words(number(old), "aside"),
                 Words(number(new)),

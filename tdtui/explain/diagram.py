@@ -46,7 +46,7 @@ class _Diagram:
 
     def __init__(self, worked: WorkedUpdate, width: int) -> None:
         self._worked, self._width = worked, width
-        self._update, self._layout = worked.update, worked.world.layout
+        self._update, self._names = worked.update, worked.names
         self._read = values_read(worked.main, worked.backup)
         # The spine stays where it is from step to step, even where the last state has no branches.
         branches = self._update.method.off_policy or any(term.parts for term in self._read)
@@ -71,7 +71,7 @@ class _Diagram:
         return [Words(" " * (self._spine - length(left))), *left, Words(f"{glyph}  ", role), *label]
 
     def _root(self, main: MainUpdate, prefix: str = "") -> Text:
-        name = prefix + entry_name(main.written, self._layout)
+        name = prefix + entry_name(main.written, self._names)
         old, new = number(main.old), number(main.new)
         labels = [f"{name} goes from {old} to {new}", f"{name} becomes {new}", f"{name} is updated"]
         if old == new:
@@ -86,7 +86,7 @@ class _Diagram:
         t = self._update.t
         if main is None:
             a = None if self._update.of_states else t.a
-            name = move_name(t.s, a, self._layout)
+            name = move_name(t.s, a, self._names)
             labels = [name] if self._update.values_changed else [f"{name} is not updated yet", name]
             top = self._node(STATE if a is None else ACTION, "sharing", *labels)
             return [top, self._reward(t.r), *self._ending(t.s2, height - 2)]
@@ -172,10 +172,10 @@ class _Diagram:
         main, prefix = self._worked.main, f"{step.number}  "
         if main and step.number == 1:
             return self._root(main, prefix)
-        name = prefix + move_name(step.s, step.a, self._layout)
+        name = prefix + move_name(step.s, step.a, self._names)
         if step.a is None:
             return self._node(STATE, "sharing", name)
-        taken = prefix + self._layout.actions[step.a].glyph
+        taken = prefix + self._names.actions[step.a].glyph
         if step is backup.cut and backup.cut_is_greedy_now:
             then = f"{taken} was not greedy then"
             briefly = f"{then}: cut", then, f"{taken} not greedy then", f"{taken} cut"
@@ -203,7 +203,7 @@ class _Diagram:
 
     def _arrival(self, backup: MultiStep, step: BackupStep, reward: str) -> Text:
         """Return the state between two steps, with the actions not taken as leaves on its left."""
-        name = self._layout.name(step.s2)
+        name = self._names.name(step.s2)
         start = [Words(reward + name, "aside")]
         if step.onward is None:
             return self._node(STATE, "aside", start)
@@ -227,17 +227,17 @@ class _Diagram:
         used = [part.action for part in term.parts if part.weight and part.action is not None]
         if len(used := used or term.picked) != 1:
             return ["its expected value is the leaf", "V is the leaf"]
-        glyph = self._layout.actions[used[0]].glyph
+        glyph = self._names.actions[used[0]].glyph
         if has_changed:
             return [f"now {glyph} is greedy: the leaf", f"now {glyph} is greedy", f"leaf {glyph}"]
         return [f"its greedy {glyph} is the leaf", f"{glyph} is the leaf", f"leaf {glyph}"]
 
     def _ending(self, s2: int, height: int, reward: str = "") -> list[Text]:
         """Return the last state, and what the target takes it to be worth."""
-        name, read = self._layout.name(s2), self._read
-        if terminal_name(self._update, self._worked.world):
-            worthless = f"{name} is terminal: worth 0", f"{name} is worth 0"
-            return [self._node(TERMINAL, "plain", *worthless, name)]
+        name, read = self._names.name(s2), self._read
+        if end := terminal_name(self._update, self._worked.world):
+            worthless = f"{end} is terminal: worth 0", f"{end} is worth 0"
+            return [self._node(TERMINAL, "plain", *worthless, end)]
         if self._update.terminated:
             ends = "the episode ends: nothing follows", "the episode ends", "the end"
             return [self._node(TERMINAL, "plain", *ends)]
@@ -247,7 +247,7 @@ class _Diagram:
         term, entry = read[0], read[0].entry
         if len(read) > 1 or entry is None or entry.s != s2:
             return [state, *self._listed(read)]
-        worth = f"{estimate_name(term, self._layout)} = {number(term.value)}"
+        worth = f"{estimate_name(term, self._names)} = {number(term.value)}"
         if entry.table == "V":
             return [self._node(STATE, "read", f"{worth}, an estimate", worth)]
         if not term.parts:
@@ -270,7 +270,7 @@ class _Diagram:
         return lines
 
     def _fan(self, term: Term, height: int, outcomes: Outcomes) -> list[Text]:
-        lines, left_out = fan_of(term, outcomes, self._layout, self._spine, self._width)
+        lines, left_out = fan_of(term, outcomes, self._names, self._spine, self._width)
         return [*lines[: height - 1], self._caption(term, left_out)]
 
     def _caption(self, term: Term, left_out: int) -> Text:

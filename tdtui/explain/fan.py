@@ -6,9 +6,9 @@ from itertools import groupby
 from rich.cells import cell_len
 
 from tdtui.core.kernels import Part
+from tdtui.explain.names import Names
 from tdtui.explain.tracing import Term
 from tdtui.explain.words import Role, Text, Words, length, number
-from tdtui.worlds.layout import Layout
 
 STATE, ACTION, TERMINAL = "○", "●", "■"
 
@@ -20,13 +20,13 @@ _MOST_OUTCOMES = 3
 
 
 def fan_of(
-    term: Term, outcomes: Outcomes, layout: Layout, spine: int, width: int
+    term: Term, outcomes: Outcomes, names: Names, spine: int, width: int
 ) -> tuple[list[Text], int]:
     """Return the branches, with those that count lit, and how many there was no room for."""
     every = [part for part in term.parts if part.action is not None or part.state is not None]
     if not every:
         return [], 0
-    branches = {part: _branch(part, outcomes, layout) for part in every}
+    branches = {part: _branch(part, outcomes, names) for part in every}
     texts = [text for branch in branches.values() for text in branch]
     left = max(map(_overhang, texts))
     right = max(cell_len(text) - _overhang(text) for text in texts)
@@ -55,17 +55,17 @@ def _overhang(text: str) -> int:
     return 0 if text.startswith((STATE, ACTION)) else (len(text) - 1) // 2
 
 
-def _branch(part: Part, outcomes: Outcomes, layout: Layout) -> list[str]:
+def _branch(part: Part, outcomes: Outcomes, names: Names) -> list[str]:
     """Return what hangs from one branch, from the top down."""
     if part.action is None:
         assert part.state is not None
-        texts = [f"{STATE} {layout.name(part.state)}", number(part.value)]
+        texts = [f"{STATE} {names.name(part.state)}", number(part.value)]
     else:
-        texts = [f"{ACTION} {layout.actions[part.action].glyph}", number(part.value)]
+        texts = [f"{ACTION} {names.actions[part.action].glyph}", number(part.value)]
     if part.weight is not None:
         texts.append(f"×{number(part.weight, 3)}")
     following = dict.fromkeys(each.state for each in outcomes.get(part.action, ()))
-    states = [f"{STATE} {layout.name(s)}" for s in following if s is not None]
+    states = [f"{STATE} {names.name(s)}" for s in following if s is not None]
     if len(states) > _MOST_OUTCOMES:
         states[_MOST_OUTCOMES - 1 :] = [f"{STATE} ⋯"]
     return texts + states

@@ -10,6 +10,7 @@ from tdtui.core.types import UNAVAILABLE
 from tdtui.explain.changes import other_changes
 from tdtui.explain.diagram import backup_diagram
 from tdtui.explain.main_update import MainUpdate
+from tdtui.explain.names import Names
 from tdtui.explain.paragraph import paragraph
 from tdtui.explain.rivals import rivals_of
 from tdtui.explain.rows import aligned, row_in, rows_with_drift
@@ -31,7 +32,6 @@ from tdtui.explain.words import (
 from tdtui.explain.worked_update import WorkedUpdate
 from tdtui.explain.working import in_room, listed, worked_lines
 from tdtui.methods.method import Method
-from tdtui.worlds.layout import Layout
 from tdtui.worlds.world import World
 
 _PLAIN_WIDTH = 78
@@ -66,7 +66,7 @@ def page_of(
         for line in (title, *notes, *map(plain, lines))
         if lines
     )
-    symbols = symbols_in(text, methods, updates[0].world.layout)
+    symbols = symbols_in(text, methods, updates[0].names)
     new_symbols = {symbol: meaning for symbol, meaning in symbols.items() if symbol not in defined}
     sections.append((None, Section("Symbols", list(_definitions(new_symbols, width)))))
     sections += enumerate(rest for _, rest in changes)
@@ -92,20 +92,20 @@ class Transcript:
 
 
 def _the_update(worked: WorkedUpdate, width: int) -> Section:
-    main, layout, lines = worked.main, worked.world.layout, list[Text]()
+    main, names, lines = worked.main, worked.names, list[Text]()
     if worked.backup:
-        table = StepTable(worked.backup, main, layout)
+        table = StepTable(worked.backup, main, names)
         lines += table.lines(width, _TABLE_ROWS)
         if main and not worked.backup.sums_errors:
             lines.append(first_that_fits(table.returns(), width))
         lines += table.sums(width, 2) if main else []
     elif worked.is_shown_line_by_line:
         explanation = worked.update.explanation
-        lines += worked_lines(explanation.lines[:_MOST_LINES], layout, width)
+        lines += worked_lines(explanation.lines[:_MOST_LINES], names, width)
         if explanation.after is None or len(explanation.lines) > _MOST_LINES:
             lines.append([Words("The rest goes on likewise.", "aside")])
     elif main:
-        lines += _one_step(worked.update, main, layout, width)
+        lines += _one_step(worked.update, main, names, width)
     for remark in worked.remarks:
         lines += paragraph([remark], worked.update.method.title, width, _MOST_LINES)
     update = worked.update
@@ -121,7 +121,7 @@ def _the_update(worked: WorkedUpdate, width: int) -> Section:
 def _the_errors(worked: WorkedUpdate) -> Section:
     lines = []
     if worked.main and worked.backup and worked.backup.sums_errors:
-        table = StepTable(worked.backup, worked.main, worked.world.layout)
+        table = StepTable(worked.backup, worked.main, worked.names)
         lines = table.errors_worked(worked.update.p.gamma, _WORKED_ERRORS)
     return Section("Each one-step δ", lines, ["R + γ·V(S′) − Q(S,A)"])
 
@@ -134,13 +134,13 @@ def _the_methods(methods: Sequence[Method], width: int) -> Section:
     return Section("Where to read on", lines)
 
 
-def _one_step(update: Update, main: MainUpdate, layout: Layout, width: int) -> Iterator[Text]:
+def _one_step(update: Update, main: MainUpdate, names: Names, width: int) -> Iterator[Text]:
     rows, lines = rows_with_drift(update, main), update.first_lines
     rows += [row_in(update, main, line) for line in lines if _is_a_side_effect(line, main)]
     yield from aligned(rows, width) or [line for row in rows for line in in_room(row, width)]
     for term in main.read:
         if term.entry is None:
-            yield from listed("    adding up", term.parts, layout, width)
+            yield from listed("    adding up", term.parts, names, width)
 
 
 def _is_a_side_effect(line: Assignment, main: MainUpdate) -> bool:
@@ -151,21 +151,21 @@ def _is_a_side_effect(line: Assignment, main: MainUpdate) -> bool:
 
 
 def _the_actions(worked: WorkedUpdate, width: int) -> Section:
-    update, layout, lines = worked.update, worked.world.layout, list[Text]()
+    update, names, lines = worked.update, worked.names, list[Text]()
     if worked.choices:
         move = step_in_words(update, worked.world)[1]
         lines += wrapped(f"The latest step was {move}, for R = {number(update.t.r)}.", width)
     for name, choice in zip(("A ", "A′"), worked.choices, strict=False):
-        lines += _why(name, choice, layout)
+        lines += _why(name, choice, names)
         # While V is learnt, Q plays no part unless the policy is read from it.
         if not update.of_states or kind_of(choice) in ("greedy", "tied", "exploratory"):
-            lines += _among(choice, layout, width)
+            lines += _among(choice, names, width)
     return Section("Why these actions", lines)
 
 
-def _why(name: str, choice: Choice, layout: Layout) -> Iterator[Text]:
+def _why(name: str, choice: Choice, names: Names) -> Iterator[Text]:
     action, values, policy, _ = choice
-    taken = layout.actions[action]
+    taken = names.actions[action]
     said = f"{name} = {taken.glyph} ({taken.name}): {kind_of(choice)}"
     if policy is None:
         yield [Words(said)]
@@ -185,9 +185,9 @@ def _why(name: str, choice: Choice, layout: Layout) -> Iterator[Text]:
         yield [Words(f"     = {formula}", "aside")]
 
 
-def _among(choice: Choice, layout: Layout, width: int) -> Iterator[Text]:
+def _among(choice: Choice, names: Names, width: int) -> Iterator[Text]:
     parts = [Part(x, action=a) for a, x in enumerate(choice.values.tolist()) if x != UNAVAILABLE]
-    return listed("     among", parts, layout, width)
+    return listed("     among", parts, names, width)
 
 
 def _definitions(symbols: dict[str, str], width: int) -> Iterator[Text]:

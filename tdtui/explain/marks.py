@@ -10,6 +10,7 @@ from tdtui.explain.update import Update
 
 class Mark(NamedTuple):
     s: int
+    """One of the world's states."""
     a: int | None
     """None for a value of the state."""
     table: str
@@ -25,15 +26,20 @@ def marks_of(update: Update) -> list[Mark]:
     main = main_update_of(update)
     backup = multi_step_of(update, main)
     marks, table = [], "V" if update.of_states else "Q"
+    held = len(backup.steps) if backup else 1
     if main:
         written, number = main.written, 1 if backup else None
-        marks.append(Mark(written.s, written.action, written.table, "written", main.new, number))
-        marks += filter(None, map(_mark_of_read, values_read(main, backup)))
+        state = update.state_of(written.s, held)
+        marks.append(Mark(state, written.action, written.table, "written", main.new, number))
+        age = held - len(backup.counting) if backup else 0
+        read = filter(None, map(_mark_of_read, values_read(main, backup)))
+        marks += [mark._replace(s=update.state_of(mark.s, age)) for mark in read]
     if backup and (main or not backup.whole_episode):
         counting = len(backup.counting)
         for step in backup.steps[1 if main else 0 : MOST_STEPS_LISTED]:
             role: Literal["step", "unused"] = "step" if step.number <= counting else "unused"
-            marks.append(Mark(step.s, step.a, table, role, None, step.number))
+            state = update.state_of(step.s, backup.steps[-1].number - step.number + 1)
+            marks.append(Mark(state, step.a, table, role, None, step.number))
     return marks
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tdtui.explain.main_update import MainUpdate, assignment_to
 from tdtui.explain.multi_step import MultiStep
+from tdtui.explain.names import Names
 from tdtui.explain.remark import Event, Remark, usually
 from tdtui.explain.remarks_on_actions import on_the_next_action
 from tdtui.explain.remarks_on_backups import on_the_backup
@@ -18,7 +19,6 @@ from tdtui.explain.words import (
     signed,
     without_rounding_error,
 )
-from tdtui.worlds.layout import Layout
 from tdtui.worlds.world import World
 
 
@@ -38,9 +38,9 @@ def remarks_on(
         remarks = [*_on_the_end(update, main, world), usually(f"{update.method.summary}.")]
     else:
         remarks = [
-            *on_traces(update, main, world.layout),
+            *on_traces(update, main, update.names),
             *_on_the_end(update, main, world),
-            *_on_the_method(update, main, world.layout),
+            *_on_the_method(update, main, update.names),
             *on_the_next_action(update, main, following, world),
         ]
     return sorted(remarks, key=lambda remark: remark.event is None)
@@ -81,16 +81,16 @@ def _on_the_end(update: Update, main: MainUpdate, world: World) -> Iterator[Rema
     elif update.terminated:
         wordings = ["The episode ends, so the reward is all that is left.", "The episode ends."]
     else:
-        worth = f"{world.layout.name(update.t.s2)} is not terminal, so its value counts"
+        worth = f"{update.state_names[1]} is not terminal, so its value counts"
         wordings = [f"Time is up, but {worth}.", f"{worth}."]
     yield Remark(Event.END, wordings)
 
 
-def _on_the_method(update: Update, main: MainUpdate, layout: Layout) -> Iterator[Remark]:
+def _on_the_method(update: Update, main: MainUpdate, names: Names) -> Iterator[Remark]:
     """Tell of what else the rule did: a second table, a model, an average or a fit."""
     method, read = update.method, main.read[0] if main.read else None
     if method.display.tosses_a_coin:
-        yield _on_the_coin(main.written.table, read, layout)
+        yield _on_the_coin(main.written.table, read, names)
     if method.imagines_steps and update.p.n:
         planned = counted(update.p.n, "step")
         yield usually(
@@ -128,16 +128,16 @@ def _on_the_method(update: Update, main: MainUpdate, layout: Layout) -> Iterator
         )
 
 
-def _on_the_coin(learner: str, read: Term | None, layout: Layout) -> Remark:
+def _on_the_coin(learner: str, read: Term | None, names: Names) -> Remark:
     coin = f"The coin chose {learner} to learn."
     if read is None or read.entry is None:
         return Remark(Event.COIN, [coin])
     judge, worth = read.entry.table, number(read.value)
-    picks = f"picks {action_name(read.picked[0], layout)}" if read.picked else "picks none"
+    picks = f"picks {action_name(read.picked[0], names)}" if read.picked else "picks none"
     values = "values it at"
     if len(read.picked) > 1:
         picks, values = f"has {len(read.picked)} tied actions", "gives their mean,"
-    there = layout.name(read.entry.s)
+    there = names.name(read.entry.s)
     return Remark(
         Event.COIN,
         [

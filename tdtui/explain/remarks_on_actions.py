@@ -24,8 +24,8 @@ def on_the_next_action(
     if following is None or following.is_greedy:
         yield _on_a_greedy_action(read)
         return
-    action = action_name(following.action, world.layout)
-    fall = fall_of(world, update.t.s2, following.action)
+    action = action_name(following.action, update.names)
+    fall = fall_of(world, update.states[1], following.action)
     move = f"{action} {fall}".rstrip()
     # What pane 1 does next may be greedy by its own values.
     exploring = "non-greedy" if following.yoked and not fall else "exploring"
@@ -35,7 +35,7 @@ def on_the_next_action(
         wordings = [f"It averages over all next actions, and counts {counts}."]
         wordings += [f"It counts {counts}.", f"It counts {action} by its chance."]
     elif read.picked:
-        best = action_name(read.picked[0], world.layout)
+        best = action_name(read.picked[0], update.names)
         ignored = "the fall" if fall else f"the {exploring} {action}"
         wordings = [
             f"It counts the best next move, {best}, and not the {exploring} {move} that really "

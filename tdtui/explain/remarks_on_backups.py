@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tdtui.explain.multi_step import BackupStep, MultiStep
+from tdtui.explain.names import Names
 from tdtui.explain.remark import Event, Remark, usually
 from tdtui.explain.step_in_words import terminal_name
 from tdtui.explain.update import Update
@@ -12,13 +13,12 @@ from tdtui.explain.words import (
     number,
 )
 from tdtui.methods.display import Coefficient
-from tdtui.worlds.layout import Layout
 from tdtui.worlds.world import World
 
 
 def on_the_backup(update: Update, backup: MultiStep, world: World) -> Iterator[Remark]:
     if backup.cut:
-        yield _on_the_cut(update, backup, backup.cut, world.layout)
+        yield _on_the_cut(update, backup, backup.cut, update.names)
     if capped := backup.capped:
         yield _on_the_cap(update, capped[0])
     if update.t.done:
@@ -44,9 +44,10 @@ def _on_the_end(update: Update, backup: MultiStep, world: World) -> Remark:
     return Remark(Event.END, wordings)
 
 
-def _on_the_cut(update: Update, backup: MultiStep, cut: BackupStep, layout: Layout) -> Remark:
-    assert cut.a is not None
-    place, action = f"step {cut.number}", action_name(cut.a, layout)
+def _on_the_cut(update: Update, backup: MultiStep, cut: BackupStep, names: Names) -> Remark:
+    if cut.a is None:
+        return _on_a_ratio_of_zero(cut)
+    place, action = f"step {cut.number}", action_name(cut.a, names)
     why, in_brief = f"{action} was not greedy", f"{action} not greedy"
     # Each pane has its own values, and so its own greedy actions.
     whose = " by this pane's values" if update.choice.yoked else ""
@@ -68,6 +69,12 @@ def _on_the_cut(update: Update, backup: MultiStep, cut: BackupStep, layout: Layo
             f"Cut at {cut.number}: {in_brief}.",
         ],
     )
+
+
+def _on_a_ratio_of_zero(cut: BackupStep) -> Remark:
+    why = f"π never takes the action of step {cut.number}"
+    wordings = [f"{why}, so ρ = 0 and nothing is learnt.", f"{why}: ρ = 0.", "ρ = 0."]
+    return Remark(Event.BACKUP_CUT, wordings)
 
 
 def _on_the_cap(update: Update, step: BackupStep) -> Remark:

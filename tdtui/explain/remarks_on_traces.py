@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tdtui.explain.main_update import MainUpdate, assignment_to
+from tdtui.explain.names import Names
 from tdtui.explain.remark import Event, Remark, usually
 from tdtui.explain.update import Update
 from tdtui.explain.words import (
@@ -11,10 +12,9 @@ from tdtui.explain.words import (
     number,
     without_rounding_error,
 )
-from tdtui.worlds.layout import Layout
 
 
-def on_traces(update: Update, main: MainUpdate, layout: Layout) -> Iterator[Remark]:
+def on_traces(update: Update, main: MainUpdate, names: Names) -> Iterator[Remark]:
     lines = update.first_lines
     visit = assignment_to("z(S,A)", lines)
     if visit is None:
@@ -23,7 +23,7 @@ def on_traces(update: Update, main: MainUpdate, layout: Layout) -> Iterator[Rema
     fading = update.p.gamma * update.p.lam
     is_cut = decay is not None and decay.value == 0 and fading > 0
     if is_cut and not update.t.done:
-        why = f"{action_name(update.t.a2, layout)} is not greedy"
+        why = f"{action_name(update.t.a2, names)} is not greedy"
         yield Remark(
             Event.TRACES_CUT,
             [

@@ -1,5 +1,7 @@
 """What kindred methods would have made of the very same steps."""
 
+import numpy as np
+
 from tdtui.core.types import Agent
 from tdtui.explain.multi_step import MultiStep
 from tdtui.explain.rows import EQUALS, row_of
@@ -53,7 +55,7 @@ def rival_targets(update: Update) -> dict[str, Assignment]:
         return {}
     t, Q = update.t, update.before.Q
     # Two rows are all that these rules touch, and a large table is slow to copy.
-    agent = Agent(Q[[t.s, t.s2]], update.before.visits[[t.s, t.s2]], None)
+    agent = Agent(np.array([Q[t.s], Q[t.s2]]), update.before.visits[[t.s, t.s2]], None)
     step = t._replace(s=0, s2=1)
     p = update.p._replace(pi=(update.next_choice or update.choice).policy or update.p.b)
     rivals = (METHODS[name] for name in ("sarsa", "q-learning", "expected-sarsa"))

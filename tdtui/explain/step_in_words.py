@@ -29,14 +29,14 @@ def fall_of(world: World, s: int, a: int, s2: int | None = None) -> str:
 
 def terminal_name(update: Update, world: World) -> str | None:
     """Name S′ if it is terminal. An episode can also end where others go on, as in Blackjack."""
-    is_terminal = update.terminated and world.terminal[update.t.s2]
-    return world.layout.name(update.t.s2) if is_terminal else None
+    is_terminal = update.terminated and world.terminal[update.states[1]]
+    return update.state_names[1] if is_terminal else None
 
 
 def step_in_words(update: Update, world: World) -> list[str]:
     """Tell the step, ever more briefly."""
-    t, layout = update.t, world.layout
-    move = f"{action_name(t.a, layout)} from {layout.name(t.s)} {_arrival(update, world)}"
+    action, start = action_name(update.t.a, world.layout), update.state_names[0]
+    move = f"{action} from {start} {_arrival(update, world)}"
     return [f"{move}, {kind_of(update.choice)}", move]
 
 
@@ -47,18 +47,18 @@ def step_and_next_action_in_words(update: Update, world: World) -> list[str]:
     if following is None or t.done:
         return [move]
     action = action_name(following.action, world.layout)
-    then = f"and then {action} {fall_of(world, t.s2, following.action)}".rstrip()
+    then = f"and then {action} {fall_of(world, update.states[1], following.action)}".rstrip()
     why = "exploring" if kind_of(following) == "exploratory" else kind_of(following)
     without_start = f"{action_name(t.a, world.layout)} {_arrival(update, world)}, {then}"
     return [f"{move}, {then}, {why}", f"{without_start}, {why}", without_start, move]
 
 
 def _arrival(update: Update, world: World) -> str:
-    t, layout = update.t, world.layout
-    if fall := fall_of(world, t.s, t.a, t.s2):
+    (s, s2), a, layout = update.states, update.t.a, world.layout
+    if fall := fall_of(world, s, a, s2):
         return fall
     if update.terminated and terminal_name(update, world) is None:
         return "to the episode's end"
-    if layout.slipped(t.s, t.a, t.s2):
-        return f"but {layout.slip_words[1]} {layout.name(t.s2)}"
-    return f"to {layout.name(t.s2)}"
+    if layout.slipped(s, a, s2):
+        return f"but {layout.slip_words[1]} {update.state_names[1]}"
+    return f"to {update.state_names[1]}"

@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from tdtui.explain.main_update import MainUpdate
 from tdtui.explain.multi_step import BackupStep, MultiStep
+from tdtui.explain.names import Names
 from tdtui.explain.rows import EQUALS, row_of
 from tdtui.explain.tracing import Term
 from tdtui.explain.words import (
@@ -28,7 +29,6 @@ from tdtui.explain.words import (
     raised,
     without_rounding_error,
 )
-from tdtui.worlds.layout import Layout
 
 _DROPPED_FIRST = (
     ("V(S′)", "Q(S,A)"),
@@ -54,8 +54,8 @@ _NOTE_WIDTH = len("  capped")
 class StepTable:
     """The table of one update or, with no `main`, of the steps that wait for theirs."""
 
-    def __init__(self, backup: MultiStep, main: MainUpdate | None, layout: Layout) -> None:
-        self._backup, self._main, self._layout = backup, main, layout
+    def __init__(self, backup: MultiStep, main: MainUpdate | None, names: Names) -> None:
+        self._backup, self._main, self._names = backup, main, names
         self._size = abs(main.old) if main and backup.sums_errors else 0.0
         amounts = [step.adds for step in backup.steps]
         if backup.sums_errors:
@@ -116,7 +116,7 @@ class StepTable:
         if width < _ROOMY:
             return title
         if title == "move":
-            return title.ljust(self._layout.name_width + 2)
+            return title.ljust(self._names.name_width + 2)
         return title.rjust(_USUAL_WIDTHS.get(title, 0))
 
     def _coloured(self, group: Sequence[BackupStep]) -> dict[str, Words]:
@@ -131,7 +131,7 @@ class StepTable:
         if len(group) > 1:
             adds = self._amount(sum(each.adds for each in group))
             return {" ": "┊", self._titles()[1]: counted(len(group), "step"), "adds": adds}
-        name = move_name(step.s, step.a, self._layout)
+        name = move_name(step.s, step.a, self._names)
         chances = {"π": step.pi, "b": step.b, "c": step.c, "ρ": step.c, "weight": step.weight}
         return {title: number(x, 3) for title, x in chances.items() if x is not None} | {
             " ": str(step.number),
@@ -145,7 +145,7 @@ class StepTable:
         }
 
     def _estimate_cells(self, estimate: Term) -> dict[str, str]:
-        name, weight = estimate_name(estimate, self._layout), self._backup.estimate_weight
+        name, weight = estimate_name(estimate, self._names), self._backup.estimate_weight
         return {
             "move": name,
             "state": name,
@@ -221,7 +221,7 @@ class StepTable:
             if estimate is None:
                 lines.append([*start, *total])
                 continue
-            name = estimate_name(estimate, self._layout)
+            name = estimate_name(estimate, self._names)
             for shown in (name, name.partition("(")[0]):
                 lines.append(
                     [*start, Words(f" + {_discount(count)}"), Words(shown, "read"), *total]
@@ -278,7 +278,7 @@ class StepTable:
         assert self._main.change
         change, written = self._main.change, self._main.written
         row = row_of(change, written)
-        named = row._replace(name=Words(entry_name(written, self._layout), "written"))
+        named = row._replace(name=Words(entry_name(written, self._names), "written"))
         unnamed = row._replace(name=Words(written.table, "written"))
         return [named.in_numbers, unnamed.in_numbers, named.in_brief, unnamed.in_brief]
 
@@ -289,11 +289,11 @@ class StepTable:
         return [*lines[:-1], [*padded(lines[-1], left), *written]]
 
 
-def estimate_name(estimate: Term, layout: Layout) -> str:
+def estimate_name(estimate: Term, names: Names) -> str:
     """An expectation over a state's actions is that state's V."""
     assert estimate.entry
     entry = estimate.entry._replace(table="V") if estimate.parts else estimate.entry
-    return entry_name(entry, layout)
+    return entry_name(entry, names)
 
 
 def folded(backup: MultiStep, rows: int, latest: bool = False) -> list[Sequence[BackupStep]]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from tdtui.core.ascii import ASSIGNMENT
 from tdtui.core.settings import SETTINGS
+from tdtui.explain.names import Names
 from tdtui.methods.method import Method
-from tdtui.worlds.layout import Layout
 
 # Each has a pattern that finds it in a text, the way to write it, and its meaning.
 # G and Q are looked for in formulas, since they are also the names of states in the walks.
@@ -47,12 +47,12 @@ _SYMBOLS = (
 _BECOMES_OR_LEFT = "After a value, becomes. The same arrow as an action is a move left."
 
 
-def symbols_in(text: str, methods: Iterable[Method], layout: Layout) -> dict[str, str]:
+def symbols_in(text: str, methods: Iterable[Method], names: Names) -> dict[str, str]:
     """Return the symbols in a text and those of the methods' settings, each with its meaning."""
     # A meaning may use a symbol that the text does not.
     text += " ".join(meaning for pattern, _, meaning in _SYMBOLS if re.search(pattern, text))
     found = {symbol: meaning for pattern, symbol, meaning in _SYMBOLS if re.search(pattern, text)}
-    if ASSIGNMENT in found and any(action.glyph == "←" for action in layout.actions):
+    if ASSIGNMENT in found and any(action.glyph == "←" for action in names.actions):
         found[ASSIGNMENT] = _BECOMES_OR_LEFT
     for method in methods:
         for setting in (*SETTINGS.values(), *method.own_settings):

@@ -6,11 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdtui.core.types import Agent, Floats, Params, Policy, Step
+from tdtui.core.types import Agent, Floats, Params, Policy, Records, Step
 from tdtui.engine.setup import Setup
+from tdtui.explain.names import RowNames
 from tdtui.explain.tracing import Assignment, Explanation, explain
 from tdtui.methods.display import Credit
 from tdtui.methods.method import Method, Task
+from tdtui.values.features import Groups, Values
+from tdtui.values.linear import Linear
+from tdtui.values.tiles import tiles_of
+from tdtui.values.weights import Weights, true_weights
+
+_ROUNDING_ERROR = 1e-10
+"""Lazy traces can leave this share of a weight as a change, where nothing was learnt."""
 
 
 class Choice(NamedTuple):
@@ -46,6 +54,61 @@ class Update:
     setup: Setup
     states: tuple[int, int]
     """The world's S and S′. Those in `t` are the rows by which the agent knows them."""
+    trail: Records
+    """The latest rows of the log, which end with this step."""
+
+    @cached_property
+    def names(self) -> RowNames:
+        points = self.before.Q.points if isinstance(self.before.Q, Weights) else None
+        return RowNames(self.setup.world, self.setup.features, points)
+
+    @property
+    def state_names(self) -> list[str]:
+        """S and S′ as they were met, and not as the groups that they are in."""
+        if self.names.points is not None:
+            return [self.names.name(row) for row in (self.t.s, self.t.s2)]
+        return [self.names.of_state(state) for state in self.states]
+
+    def state_of(self, row: int, age: int) -> int:
+        """Return the world's state for the row of so many steps ago. An age of 0 is that of S′."""
+        if not isinstance(self.setup.features, Groups):
+            return self.names.state_of(row)
+        visited = [self.states[1], *self.trail["state"][::-1].tolist()]
+        if age < len(visited) and self.setup.features.data[visited[age]] == row:
+            return int(visited[age])
+        return self.names.state_of(row)
+
+    @property
+    def linear(self) -> Linear | None:
+        """The features, if the values are sums of weights."""
+        features = self.setup.features
+        return features if isinstance(features, Linear) else None
+
+    @cached_property
+    def change_of_weights(self) -> Floats:
+        """How far each weight of the learnt values moved, indexed [feature, column]."""
+        old, new = self.weights(self.method.values.name)
+        with np.errstate(invalid="ignore"):
+            change: Floats = true_weights(new) - true_weights(old)
+        change[np.abs(change) < _ROUNDING_ERROR * np.maximum(np.abs(old.w), np.abs(new.w))] = 0
+        return change
+
+    @cached_property
+    def change_by_state(self) -> Floats:
+        """How far each learnt value moved, indexed [the world's state, column]."""
+        if self.linear:
+            change = self.linear.summed(self.change_of_weights)
+            change[self.setup.world.terminal] = 0
+            return change
+        old, new = self.old_and_new(self.method.values.name)
+        with np.errstate(invalid="ignore"):
+            return self.setup.features.by_state(np.where(old == new, 0.0, new - old))
+
+    def change_at(self, points: Floats) -> Floats:
+        """With tiles, return how far the values of any observations moved, given them scaled."""
+        assert self.linear
+        assert self.linear.tilings
+        return self.linear.summed(self.change_of_weights, tiles_of(self.linear.tilings, points))
 
     @cached_property
     def explanation(self) -> Explanation:
@@ -73,16 +136,28 @@ class Update:
         return self.method.task is Task.CONTROL
 
     @cached_property
-    def credits(self) -> list[Credit]:
+    def credits_by_row(self) -> list[Credit]:
         """The traces as this step used them, the strongest first."""
         credits_of = self.method.display.credits
         return credits_of(self.before, self.t, self.p) if credits_of else []
 
     @cached_property
+    def credits(self) -> list[Credit]:
+        """The same for the world's states, each of which has the trace of its group."""
+        groups = self.setup.features
+        if not isinstance(groups, Groups):
+            return self.credits_by_row
+        return [
+            credit._replace(s=state)
+            for credit in self.credits_by_row
+            for state in groups.members(credit.s).tolist()
+        ]
+
+    @cached_property
     def others_with_traces(self) -> int:
         """How many pairs besides the latest had a trace when the update began."""
         traces = self.method.traces(self.before.memory)
-        if traces is None:
+        if traces is None or self.linear:
             return 0
         latest = traces[self.t.s, 0 if self.of_states else self.t.a]
         return int(np.count_nonzero(traces)) - int(latest != 0)
@@ -93,11 +168,22 @@ class Update:
 
     @cached_property
     def values_changed(self) -> int:
-        """How many values differ afterwards, whether or not the working shows how."""
+        """How many values or weights differ afterwards, whether or not the working shows how."""
+        if self.linear:
+            return int(np.count_nonzero(self.change_of_weights))
         tables = map(self.old_and_new, self.method.all_tables(self.before))
         return sum(int(np.count_nonzero(old != new)) for old, new in tables)
 
-    def old_and_new(self, table: str) -> tuple[Floats, Floats]:
+    def old_and_new(self, table: str) -> tuple[Values, Values]:
+        """Return a table before and after the step, with the same rows."""
+        if self.linear:
+            return self.weights(table)
         if table == "Q":
             return self._learnt_values
         return self.method.all_tables(self.before)[table], self.method.all_tables(self.after)[table]
+
+    def weights(self, table: str) -> tuple[Weights, Weights]:
+        """Both have the earlier rows, for a new episode's start takes over the row of S′."""
+        old: Values = self.method.all_tables(self.before)[table]
+        new: Values = self.method.all_tables(self.after)[table]
+        return old, old._replace(w=new.w, traces=new.traces)

@@ -9,8 +9,8 @@ from rich.cells import cell_len, chop_cells
 
 from tdtui.core.ascii import ASSIGNMENT
 from tdtui.core.numbers import precise
+from tdtui.explain.names import ABOUT, Names
 from tdtui.explain.tracing import Entry
-from tdtui.worlds.layout import Layout
 
 Role = Literal["plain", "result", "read", "written", "sharing", "warning", "aside", "faint", "pane"]
 
@@ -129,15 +129,19 @@ def counted(count: int, thing: str) -> str:
     return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
-def move_name(s: int, a: int | None, layout: Layout) -> str:
-    return layout.name(s) if a is None else f"{layout.name(s)} {layout.actions[a].glyph}"
+def move_name(s: int, a: int | None, names: Names) -> str:
+    return names.name(s) if a is None else f"{names.name(s)} {names.actions[a].glyph}"
 
 
-def action_name(a: int, layout: Layout) -> str:
+def action_name(a: int, names: Names) -> str:
     """Return an action as a sentence has it: a move by its arrow, and any other by its name."""
-    action = layout.actions[a]
+    action = names.actions[a]
     return action.glyph if action.move else action.name
 
 
-def entry_name(entry: Entry, layout: Layout) -> str:
-    return f"{entry.table}({move_name(entry.s, entry.action, layout)})"
+def entry_name(entry: Entry, names: Names) -> str:
+    state = names.name(entry.s)
+    if state.endswith(")") and state.startswith(("(", f"{ABOUT}(")):  # Brackets are not doubled.
+        state = state.replace("(", "", 1)[:-1]
+    action = "" if entry.action is None else f" {names.actions[entry.action].glyph}"
+    return f"{entry.table}({state}{action})"

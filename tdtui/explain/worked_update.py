@@ -26,7 +26,7 @@ class WorkedUpdate:
 
     def __init__(self, update: Update, world: World, leader: Update | None = None) -> None:
         """`leader` is the first pane's update of the same step, if this one is yoked to it."""
-        self.update, self.world = update, world
+        self.update, self.world, self.names = update, world, update.names
         self.main = main_update_of(update)
         self.backup = multi_step_of(update, self.main)
         self.following = _following(update, leader)
@@ -44,7 +44,7 @@ class WorkedUpdate:
     @property
     def subject(self) -> str:
         """The entry that is updated, if any."""
-        return entry_name(self.main.written, self.world.layout) if self.main else ""
+        return entry_name(self.main.written, self.names) if self.main else ""
 
     @property
     def subject_with_age(self) -> str:
@@ -133,7 +133,7 @@ class WorkedUpdate:
         return max(rows, min(available, in_full))
 
     def _rows_in_full(self) -> int:
-        return StepTable(self.backup, self.main, self.world.layout).height + 1 if self.backup else 3
+        return StepTable(self.backup, self.main, self.names).height + 1 if self.backup else 3
 
     def _working(self, width: int, height: int) -> list[Text]:
         if self.backup:
@@ -141,7 +141,7 @@ class WorkedUpdate:
         return self._of_one_step(self.main, width, height) if self.main else []
 
     def _of_steps(self, backup: MultiStep, width: int, height: int) -> list[Text]:
-        table = StepTable(backup, self.main, self.world.layout)
+        table = StepTable(backup, self.main, self.names)
         if self.main is None:
             return table.lines(width, height) if height > 1 else []
         sums = table.sums(width, 2 if width < TARGET_WIDTH or height > table.height + 1 else 1)
@@ -179,7 +179,7 @@ class WorkedUpdate:
         lines = self.update.first_lines
         line = next(line for line in lines if line.result.entry and line.result.entry.a == best)
         assert best is not None
-        name = Words(f"Q(S,{self.world.layout.actions[best].glyph})", "read")
+        name = Words(f"Q(S,{self.names.actions[best].glyph})", "read")
         row = row_of(line, None)
         return [row._replace(name=name, result=row.result._replace(role="read"))]
 

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from tdtui.core.kernels import Part
+from tdtui.explain.names import Names
 from tdtui.explain.rows import Row, row_of
 from tdtui.explain.tracing import Assignment
 from tdtui.explain.words import Text, Words, entry_name, length, number
-from tdtui.worlds.layout import Layout
 
 
-def worked_lines(lines: Sequence[Assignment], layout: Layout, width: int) -> Iterator[Text]:
+def worked_lines(lines: Sequence[Assignment], names: Names, width: int) -> Iterator[Text]:
     """Work each line, and list what its maxima and sums range over."""
     for line in filter(_is_worth_reading, lines):
         row = row_of(_with_later_return(line), line.result.entry)
         if line.result.entry:
-            name = Words(entry_name(line.result.entry, layout), "written")
+            name = Words(entry_name(line.result.entry, names), "written")
             symbols = [name if words.role == "written" else words for words in row.symbols]
             row = row._replace(name=name, symbols=symbols)
         yield from in_room(row, width)
@@ -25,7 +25,7 @@ def worked_lines(lines: Sequence[Assignment], layout: Layout, width: int) -> Ite
             if term.parts:
                 ranged = re.sub(r".*argmax ([^)]*)\)", r"argmax \1", term.symbol)
                 lead = "adding up" if term.is_a_sum else f"{ranged} is over"
-                yield from listed(f"    {lead}", term.parts, layout, width)
+                yield from listed(f"    {lead}", term.parts, names, width)
 
 
 def _with_later_return(line: Assignment) -> Assignment:
@@ -48,10 +48,10 @@ def _is_worth_reading(line: Assignment) -> bool:
     return not line.result.symbol.startswith("z(") and (bool(kept) or not renames)
 
 
-def listed(lead: str, parts: Sequence[Part], layout: Layout, width: int) -> Iterator[Text]:
+def listed(lead: str, parts: Sequence[Part], names: Names, width: int) -> Iterator[Text]:
     def told(part: Part) -> str:
-        label = "reward" if part.state is None else f"{layout.name(part.state)}:"
-        label = label if part.action is None else layout.actions[part.action].glyph
+        label = "reward" if part.state is None else f"{names.name(part.state)}:"
+        label = label if part.action is None else names.actions[part.action].glyph
         weight = "" if part.weight is None else f"{number(part.weight, 3)} × "
         return f"{label} {weight}{number(part.value)}"
 

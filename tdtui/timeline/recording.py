@@ -45,7 +45,9 @@ class StepRecorder:
         choice = self._choice or Choice(a, values_in_s, policy, yoked)
 
         # Other methods' targets are shown beside this one's, so every step needs an A′.
-        if terminated:  # Any that the state offers will do, for the discount is 0.
+        # After an episode's last step, the next start has taken over an observation's row.
+        row_is_gone = t.done and run.setup.features.coding.encodes
+        if terminated or (row_is_gone and a2 == NO_ACTION):  # The rule has not used one.
             a2, next_choice = int(before.Q[s2].argmax()), None
         elif a2 == NO_ACTION:
             a2 = run.action_in(s2)
@@ -65,4 +67,5 @@ class StepRecorder:
             next_choice=next_choice,
             setup=run.setup,
             states=(state, next_state),
+            trail=run.logged(run.trail_length),
         )

@@ -25,17 +25,18 @@ def draw_traces(canvas: Canvas, frame: Frame) -> None:
     fading = precise(frame.params.gamma * frame.params.lam, 2)
     inside = canvas.section("Traces")
     inside.write_right(0, Span(f"×{fading} each step", palette.FAINT))
-    credits = update.credits if update and update.method is frame.setup.method else []
+    credits = update.credits_by_row if update and update.method is frame.setup.method else []
     listed = credits[: inside.height - 1]
-    if not listed:
+    if not (update and listed):
         inside.write(0, 1, Span("none yet", palette.FAINT))
         return
+    names = update.names.within(inside.width // 2)
     columns = frame.setup.method.values.columns(frame.setup.world)
     longest = max(1.0, *(min(abs(credit.weight), 1e9) for credit in listed))
-    room = inside.width - layout.name_width - 8
+    room = inside.width - names.name_width - 8
     for y, (s, a, z) in enumerate(listed, 1):
         glyph = " " if columns[a].action is None else layout.actions[a].glyph
         bar = "━" * round(min(1.0, abs(z) / longest) * room) if z == z else ""
-        pair = Span(f"{set_cell_size(layout.name(s), layout.name_width)} {glyph} ")
+        pair = Span(f"{set_cell_size(names.name(s), names.name_width)} {glyph} ")
         inside.write(0, y, pair, Span(bar or "╸", trace_colour(z)))
         inside.write_right(y, Span(fitted(z, 3), palette.MUTED))
