@@ -6,9 +6,6 @@ from fractions import Fraction
 from typing import Any, Protocol
 
 from tdtui.core.errors import BadInput, quote, unknown
-from tdtui.core.schedules import CONSTANT, EXPONENTIAL, LINEAR, VISITS, Schedule, constant
-
-_RAMPS = {"linear": LINEAR, "exponential": EXPONENTIAL}
 
 
 class Kind(Protocol):
@@ -42,6 +39,8 @@ class Number:
     ladder: tuple[float, ...] = ()
     whole: bool = False
     above_low: bool = False
+    words: str = ""
+    """How to describe it, where its ends would not say enough."""
 
     def parse(self, name: str, text: str) -> float:
         top, slash, bottom = text.replace("−", "-").partition("/")
@@ -67,7 +66,7 @@ class Number:
     def describe(self) -> str:
         low, high = (f"{end:,}" if self.whole else f"{end:g}" for end in (self.low, self.high))
         span = f"above {low} and at most {high}" if self.above_low else f"from {low} to {high}"
-        return f"a {'whole ' if self.whole else ''}number {span}"
+        return self.words or f"a {'whole ' if self.whole else ''}number {span}"
 
 
 COUNT = Number(1, 10**15, whole=True)
@@ -100,52 +99,13 @@ class Choice:
         return f"{', '.join(words)} or {last}"
 
 
-@dataclass(frozen=True)
-class Scheduled:
-    """A number, which stays constant, or a schedule asked for by name."""
-
-    number: Number
-    by_visits: bool = False
-
-    def parse(self, name: str, text: str) -> Schedule:
-        shape, *parts = text.strip().lower().split(":")
-        if self.by_visits and shape in ("visits", "1/visits", "1/n") and len(parts) <= 1:
-            power = Number(0, 1, above_low=True).parse("the power of 1/visits", [*parts, "1"][0])
-            return Schedule(VISITS, power)
-        if shape in _RAMPS and len(parts) == 3:
-            return self._parse_ramp(name, _RAMPS[shape], *parts)
-        if parts or shape in _RAMPS:
-            raise BadInput(f"{name} must be {self.describe()}, not {quote(text)}")
-        return constant(self.number.parse(name, text))
-
-    def _parse_ramp(self, name: str, kind: int, first: str, last: str, length: str) -> Schedule:
-        start, end = self.number.parse(name, first), self.number.parse(name, last)
-        if kind == EXPONENTIAL and 0 in (start, end):
-            raise BadInput(f"an exponential {name} cannot start or end at 0; use linear")
-        count = length.removesuffix("steps").removesuffix("episodes")
-        duration = int(COUNT.parse("the length of a schedule", count))
-        return Schedule(kind, start, end, duration, length.endswith("steps"))
-
-    def show(self, value: Schedule) -> str:
-        start = show_number(value.start)
-        if value.kind == CONSTANT:
-            return start
-        if value.kind == VISITS:
-            return f"visits:{start}"
-        shape = "linear" if value.kind == LINEAR else "exponential"
-        unit = "steps" if value.by_step else ""
-        return f"{shape}:{start}:{show_number(value.end)}:{value.length}{unit}"
-
-    def nudge(self, value: Schedule, direction: int) -> Schedule:
-        """Move a constant, the power of 1/visits, or the value at which a ramp ends."""
-        if value.kind in (CONSTANT, VISITS):
-            value = value._replace(start=self.number.nudge(value.start, direction))
-            return value if value.start or value.kind == CONSTANT else constant(1.0)
-        end = self.number.nudge(value.end, direction)
-        return value._replace(end=end) if end or value.kind == LINEAR else value
-
-    def describe(self) -> str:
-        schedules = "linear:FROM:TO:N or exponential:FROM:TO:N (N episodes, or Nsteps)"
-        if self.by_visits:
-            schedules = f"visits:POWER, {schedules}"
-        return f"{self.number.describe()}, {schedules}"
+def split_at_commas(text: str) -> list[str]:
+    """Return the items of a list that was typed. A comma within brackets belongs to its item."""
+    items, depth = [""], 0
+    for letter in text:
+        depth += (letter == "(") - (letter == ")")
+        if letter == "," and depth <= 0:
+            items.append("")
+        else:
+            items[-1] += letter
+    return [item for item in items if item.strip()]

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from tdtui.core.errors import unknown
 from tdtui.core.feature_choice import TABLE, FeatureChoice, FeaturesKind
-from tdtui.core.kinds import Choice, Kind, Number, Scheduled
+from tdtui.core.kinds import Choice, Kind, Number
+from tdtui.core.scheduled import Scheduled
 from tdtui.core.schedules import Schedule, constant
 
 T = TypeVar("T")
@@ -23,7 +24,9 @@ _DECADES = tuple(float(f"{m}e{e}") for e in range(-3, 3) for m in (1, 2, 5))
 _SIGNED = (-100, -50, -20, -10, -5, -2, -1, -0.5, 0, 0.5, 1, 2, 5, 10, 20, 50, 100)
 _COUNTS = (0, 1, 2, 3, 4, 5, 8, 10, 16, 32, 50, 64, 128, 256, 512, 1000)
 _LIMITS = (0, *(m * 10**e for e in range(1, 7) for m in (1, 2, 5)))
+_STEP_SIZES = Number(0, 2, _RATES, words="a number from 0 to 1 (or to 2 with tiles)")
 
+SCHEDULED = "alpha", "epsilon", "temperature"
 MOST_STEPS_HELD = 1000
 """The largest n, and the largest batch."""
 
@@ -66,7 +69,7 @@ class Settings:
     """A value for every shared setting, and for those of one method. The screen has this order."""
 
     alpha: Schedule = _declare(
-        constant(0.1), "alpha", "α", Scheduled(Number(0, 1, _RATES), by_visits=True),
+        constant(0.1), "alpha", "α", Scheduled(_STEP_SIZES, by_visits=True),
         "Step size: how far a value moves towards its target.")
     gamma: float = _declare(
         0.99, "gamma", "γ", Number(0, 1, _NEAR_ONE),
@@ -74,8 +77,8 @@ class Settings:
     epsilon: Schedule = _declare(
         constant(0.1), "epsilon", "ε", Scheduled(Number(0, 1, _RATES)),
         "Exploration: the chance of picking at random among all actions.")
-    temperature: float = _declare(
-        0.1, "temperature", "τ", Number(1e-9, 1e9, _DECADES),
+    temperature: Schedule = _declare(
+        constant(0.1), "temperature", "τ", Scheduled(Number(1e-9, 1e9, _DECADES)),
         "Softmax temperature: the higher, the more evenly actions are picked.")
     lam: float = _declare(
         0.9, "lambda", "λ", Number(0, 1, _NEAR_ONE),
@@ -146,6 +149,13 @@ class Settings:
         if name in SETTINGS:
             return getattr(self, SETTINGS[name].attribute)
         return {setting.name: value for setting, value in self.own}[name]
+
+    def range_of(self, name: str) -> tuple[float, float]:
+        """Return the least and the most that a schedule may come to."""
+        if name == "alpha" and not self.features.has_weights:
+            return 0.0, 1.0  # More would overshoot each target.
+        kind: Any = SETTINGS[name].kind
+        return float(kind.number.low), float(kind.number.high)
 
     def show(self, name: str) -> str:
         return self.declarations[name].kind.show(self[name])

@@ -2,7 +2,7 @@
 
 from collections import namedtuple
 from functools import cache
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.uint32]
 Records = NDArray[np.void]
 Memory = TypeVar("Memory")
+
+_BY_FIELDS, _BETWEEN_FIELDS = "With_", "_and__"
 
 NO_ACTION = -1
 UNAVAILABLE = -np.inf
@@ -55,8 +57,18 @@ class Policy(NamedTuple):
     temperature: float = 0.0
 
 
+class PerVisit(NamedTuple):
+    """A formula for α, with all that it counts but a pair's visits."""
+
+    applies: bool
+    """Whether it counts those, so that each pair has a step size of its own."""
+    program: Records
+    steps: int
+    episodes: int
+
+
 class Params(NamedTuple):
-    """The settings as they stand at one step. The first four may change from step to step.
+    """The settings as they stand at one step. The first five may change from step to step.
 
     Each of the rest is the setting of that name, unless `params_for` derives it.
     """
@@ -67,8 +79,9 @@ class Params(NamedTuple):
     """The behaviour policy."""
     pi: Policy
     """The target policy."""
-    visit_power: float
-    """Above 0, each pair has a step size of its own: 1 / visits to this power."""
+    per_visit: PerVisit
+    epsilon: float
+    """That of the behaviour policy."""
     gamma: float
     lam: float
     replacing: bool
@@ -94,24 +107,35 @@ def within(numbers: Any, limit: int) -> bool:
     return bool(np.all((numbers >= 0) & (numbers < limit)))
 
 
-@cache
 def params_class(own_fields: tuple[str, ...]) -> type[Params]:
     """Return the class of a method's params, given the attributes of its own settings."""
-    if not own_fields:
-        return Params
-    name = "_".join(["Params", *own_fields])
-    # numba's cache on disk finds a class again by its module and its name.
-    globals()[name] = namedtuple(name, Params._fields + own_fields, module=__name__)
-    return cast(type[Params], globals()[name])
+    return tuple_class(Params._fields + own_fields) if own_fields else Params
+
+
+@cache
+def tuple_class(fields: tuple[str, ...]) -> Any:
+    """Return the named tuple with these fields, which any process can find again by its name."""
+    return namedtuple(_BY_FIELDS + _BETWEEN_FIELDS.join(fields), fields, module=__name__)
+
+
+def _class_named(name: str) -> Any:
+    """numba's cache on disk asks this module for such a class."""
+    if not name.startswith(_BY_FIELDS):
+        raise AttributeError(name)
+    return tuple_class(tuple(name.removeprefix(_BY_FIELDS).split(_BETWEEN_FIELDS)))
+
+
+if not TYPE_CHECKING:  # mypy would take any misspelt name for one of those.
+    __getattr__ = _class_named
 
 
 @kernel
-def with_varying(p: Params, alpha: float, b: Policy, pi: Policy, visit_power: float) -> Params:
-    """Return `p` with other values in its first four fields. Compiled code has no `_replace`."""
-    fields: Any = (alpha, b, pi, visit_power) + p[4:]  # noqa: RUF005 (numba cannot unpack here)
+def with_varying(p: Params, alpha: float, b: Policy, pi: Policy, per_visit: PerVisit) -> Params:
+    """Return `p` with other values in its first fields. Compiled code has no `_replace`."""
+    fields: Any = (alpha, b, pi, per_visit, b.epsilon) + p[5:]  # noqa: RUF005 (numba cannot unpack here)
     return type(p)(*fields)
 
 
 @kernel
 def with_alpha(p: Params, alpha: float) -> Params:
-    return with_varying(p, alpha, p.b, p.pi, p.visit_power)
+    return with_varying(p, alpha, p.b, p.pi, p.per_visit)

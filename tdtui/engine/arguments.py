@@ -1,23 +1,34 @@
 """What passes between Python and the compiled loop."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum, IntEnum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdtui.core.kernels import kernel
+from tdtui.core.kinds import Choice
 from tdtui.core.policies import POLICY_NAMES, policy_of
 from tdtui.core.rng import low, word
-from tdtui.core.schedules import VISITS, Schedule, step_size, value_after
-from tdtui.core.settings import Settings
+from tdtui.core.schedules import (
+    Timetable,
+    alike_for_all,
+    constant,
+    is_in_range,
+    kept_in_range,
+    per_visit_of,
+    step_size,
+    value_at,
+)
+from tdtui.core.settings import SCHEDULED, SETTINGS, Settings
 from tdtui.core.types import (
     NO_ACTION,
     Agent,
     Floats,
     Ints,
     Params,
+    PerVisit,
     Policy,
     Records,
     params_class,
@@ -72,6 +83,8 @@ class Status(IntEnum):
     """The method has nothing left to learn."""
     AT_BREAKPOINT = 3
     SIMULATOR_FAILED = 4
+    OUT_OF_RANGE = 5
+    """A schedule has left its range. The last step was taken with that end of the range."""
 
 
 class Driver(Enum):
@@ -83,22 +96,17 @@ class Driver(Enum):
     """The agent of the first pane, to which this run is yoked."""
 
 
-class StartedSchedule(NamedTuple):
-    """A schedule, and the step and episode at which it was set."""
-
-    schedule: Schedule
-    step: int
-    episode: int
-
-
 class LoopSettings(NamedTuple):
     """The settings, in the form that the loop reads."""
 
-    alpha: StartedSchedule
-    epsilon: StartedSchedule
+    alpha: Timetable
+    epsilon: Timetable
+    temperature: Timetable
+    varies: bool
+    """Whether any of those three is more than a constant."""
+    varies_by_step: bool
     behaviour: int
     target: int
-    temperature: float
     max_steps: int
     bound: float
     """A value beyond this has diverged."""
@@ -144,20 +152,37 @@ def apply_mask(
 @kernel
 def params_at(loop_settings: LoopSettings, step: int, episode: int) -> Params:
     """Return the settings with each schedule at its value for this moment."""
-    alpha, epsilon = (
-        value_at(loop_settings.alpha, step, episode),
-        value_at(loop_settings.epsilon, step, episode),
+    return checked_params_at(loop_settings, step, episode)[0]
+
+
+@kernel
+def checked_params_at(loop_settings: LoopSettings, step: int, episode: int) -> tuple[Params, bool]:
+    """Also say whether each schedule is in its range. One that is not is held at that end of it."""
+    alpha, alpha_fits = _scheduled(loop_settings.alpha, step, episode)
+    epsilon, epsilon_fits = _scheduled(loop_settings.epsilon, step, episode)
+    temperature, temperature_fits = _scheduled(loop_settings.temperature, step, episode)
+    b = policy_of(loop_settings.behaviour, epsilon, temperature)
+    pi = policy_of(loop_settings.target, epsilon, temperature)
+    p, since = loop_settings.params, loop_settings.alpha
+    per_visit = PerVisit(
+        p.per_visit.applies, since.program, step - since.step, episode - since.episode
     )
-    b = policy_of(loop_settings.behaviour, epsilon, loop_settings.temperature)
-    pi = policy_of(loop_settings.target, epsilon, loop_settings.temperature)
-    return with_varying(loop_settings.params, alpha, b, pi, loop_settings.params.visit_power)
+    return with_varying(
+        p, alpha, b, pi, per_visit
+    ), alpha_fits and epsilon_fits and temperature_fits
+
+
+@kernel
+def _scheduled(timetable: Timetable, step: int, episode: int) -> tuple[float, bool]:
+    value = value_at(timetable, step, episode)
+    return kept_in_range(timetable, value), is_in_range(timetable, value)
 
 
 @kernel
 def count_visit(agent: Agent[Any], s: int, a: int, p: Params) -> Params:
     """Count a step's visit, and return the settings for its rule, with the pair's step size."""
     agent.visits[s, a] += 1
-    return with_alpha(p, step_size(agent.visits, s, a, p.alpha, p.visit_power))
+    return with_alpha(p, step_size(agent.visits, s, a, p.alpha, p.per_visit))
 
 
 @kernel
@@ -174,36 +199,43 @@ def copy_numbers(source: Floats, target: Floats) -> None:
 
 
 @kernel
-def value_at(timed: StartedSchedule, step: int, episode: int) -> float:
-    return value_after(timed.schedule, step - timed.step, episode - timed.episode)
-
-
-@kernel
 def by_hand(p: Params) -> Params:
     """Return `p` for a step whose actions a person chose. Importance ratios take them as random."""
-    return with_varying(p, p.alpha, Policy(1.0, 0.0), p.pi, p.visit_power)
+    return with_varying(p, p.alpha, Policy(1.0, 0.0), p.pi, p.per_visit)
 
 
 @kernel
 def without_options(p: Params) -> Params:
     """Return `p` with constant zeros, so that the code for softmax and 1/visits drops out."""
-    return with_varying(p, p.alpha, Policy(p.b.epsilon, 0.0), Policy(p.pi.epsilon, 0.0), 0.0)
+    b, pi = Policy(p.b.epsilon, 0.0), Policy(p.pi.epsilon, 0.0)
+    return with_varying(p, p.alpha, b, pi, alike_for_all(p.per_visit))
 
 
 def loop_settings_for(
     settings: Settings,
-    alpha: StartedSchedule,
-    epsilon: StartedSchedule,
     bound: float,
     features: Any = None,
+    since: Mapping[str, tuple[int, int]] | None = None,
 ) -> LoopSettings:
+    """`since` has the step and episode at which each schedule was set, if not at the start."""
+
+    def timetable(name: str) -> Timetable:
+        began = (since or {}).get(name, (0, 0))
+        return Timetable(settings[name].program, *settings.range_of(name), *began)
+
     target = settings.policy if settings.target == "behaviour" else settings.target
+    for name, policy in (("epsilon", "epsilon-greedy"), ("temperature", "softmax")):
+        if policy not in (settings.policy, target):  # An unused schedule must not stop a run.
+            settings = settings.with_values({name: constant(settings[name].start)})
+    schedules = [settings[name] for name in SCHEDULED]
     return LoopSettings(
-        alpha=alpha,
-        epsilon=epsilon,
+        alpha=timetable("alpha"),
+        epsilon=timetable("epsilon"),
+        temperature=timetable("temperature"),
+        varies=not all(schedule.is_constant for schedule in schedules),
+        varies_by_step=any(schedule.by_step for schedule in schedules),
         behaviour=POLICY_NAMES.index(settings.policy),
         target=POLICY_NAMES.index(target),
-        temperature=settings.temperature,
         max_steps=settings.max_steps or NEVER,
         bound=bound,
         params=params_for(settings),
@@ -213,12 +245,17 @@ def loop_settings_for(
 
 def params_for(settings: Settings) -> Params:
     """Return the settings as a rule reads them, but for those that follow a schedule."""
-    values = {setting.attribute: settings[name] for name, setting in settings.declarations.items()}
+    values = {setting.attribute: settings[name] for name, setting in SETTINGS.items()}
+    for setting, value in settings.own:  # A word reaches the rule as its place among the choices.
+        values[setting.attribute] = (
+            setting.kind.words.index(value) if isinstance(setting.kind, Choice) else value
+        )
     values |= {
         "alpha": 0.0,
         "b": Policy(0.0),
         "pi": Policy(0.0),
-        "visit_power": settings.alpha.start if settings.alpha.kind == VISITS else 0.0,
+        "per_visit": per_visit_of(settings.alpha),
+        "epsilon": 0.0,
         "replacing": settings.trace == "replacing",
         # A trace that has faded to exactly 0 must go even when nothing else is cut off.
         "trace_cutoff": max(settings.trace_cutoff, sys.float_info.min),

@@ -5,7 +5,6 @@ from typing import Any
 
 from tdtui.core.kernels import index
 from tdtui.core.rng import high, word
-from tdtui.core.schedules import CONSTANT, VISITS
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
 from tdtui.engine.arguments import (
     BEGINNINGS,
@@ -15,6 +14,7 @@ from tdtui.engine.arguments import (
     Status,
     Stretch,
     by_hand,
+    checked_params_at,
     copy_numbers,
     count_visit,
     draw_for_reset,
@@ -70,7 +70,7 @@ def loop_for(
 
     is_led, is_yoked = driver is not Driver.AGENT, driver is Driver.LEADER
     has_breakpoint, notes_choices = stop != StopOn.NOTHING, stop == StopOn.EXPLORING
-    has_options = settings.alpha.kind == VISITS or settings.policy == "softmax"
+    has_options = settings.alpha.by_visits or settings.policy == "softmax"
     # Measured: guessing the greedy action pays only with a table in a deterministic world.
     has_weights = settings.features.has_weights
     predictable = simulator.deterministic and method.predictable and not has_weights
@@ -90,23 +90,21 @@ def loop_for(
         agent, at, features = sized(agent), position[0], loop_settings.features
         key, step, episode, began = at["key"], at["step"], at["episode"], at["episode_start"]
         s2, a2, collected = at["state"], at["action"], at["reward"]
-        alpha, epsilon = loop_settings.alpha.schedule, loop_settings.epsilon.schedule
-        varies = alpha.kind != CONSTANT or epsilon.kind != CONSTANT
-        varies_by_step = alpha.by_step or epsilon.by_step
-        status, now = Status.GOING, params_at(loop_settings, step, episode)
+        varies, varies_by_step = loop_settings.varies, loop_settings.varies_by_step
+        status, now, in_range = Status.GOING, params_at(loop_settings, step, episode), True
         bound, delta = loop_settings.bound, 0.0
 
         while (
             step < stretch.until_step and episode < stretch.until_episode and status == Status.GOING
         ):
             if varies:
-                now = params_at(loop_settings, step, episode)
+                now, in_range = checked_params_at(loop_settings, step, episode)
             p = now if has_options else without_options(now)
             b = p.b
             deadline = NEVER if is_yoked else began + loop_settings.max_steps
             # The inner loop does nothing but learn, up to the next step that needs attention.
             horizon = min(deadline, stretch.log_from, stretch.until_step)
-            if varies_by_step:
+            if varies_by_step or not in_range:
                 horizon = step + 1
             if continuing:
                 horizon = min(horizon, (step // LAP + 1) * LAP)
@@ -185,6 +183,8 @@ def loop_for(
             size = delta if watches_the_error else estimate(agent, x, a)
             if status == Status.GOING and not abs(size) <= bound:
                 status = Status.DIVERGED
+            if status == Status.GOING and not in_range:
+                status = Status.OUT_OF_RANGE
 
             # Record.
             if step > stretch.log_from:

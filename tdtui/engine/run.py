@@ -7,20 +7,20 @@ import numpy as np
 
 from tdtui.core.loops import Loop, shared_loop
 from tdtui.core.rng import high, key_for, word
+from tdtui.core.schedules import Timetable, value_at
+from tdtui.core.settings import SCHEDULED
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Params, Records
 from tdtui.engine.arguments import (
     NEVER,
     POSITION,
     TAKEN,
     Driver,
-    StartedSchedule,
     Status,
     Stretch,
     begin_episode,
     loop_settings_for,
     new_log,
     params_at,
-    value_at,
 )
 from tdtui.engine.breakpoints import NO_BREAKPOINT, Breakpoint, StopOn
 from tdtui.engine.history import LAP, Curve, History, Measure, curve_of, new_history
@@ -92,10 +92,7 @@ class Run:
         self.status = Status.GOING
         self.has_settled = False
         """Whether it has settled at any time since the last edit."""
-        schedules = StartedSchedule(settings.alpha, 0, 0), StartedSchedule(settings.epsilon, 0, 0)
-        self.loop_settings = loop_settings_for(
-            settings, *schedules, _bound_for(setup), setup.features.data
-        )
+        self.loop_settings = loop_settings_for(settings, _bound_for(setup), setup.features.data)
         self.trail_length = _TRAJECTORY if setup.world.raw_size else TRAIL
         self._log = new_log(max(log_size, self.trail_length), setup.world.raw_size)
         self._starts = start_records(setup.world.environment.starts)
@@ -154,8 +151,11 @@ class Run:
 
     @property
     def failed(self) -> bool:
-        """Whether somebody's environment or rule raised an error at the last step."""
-        return self.broken or bool(self.setup.method.fault(self.agent, self.params))
+        """Whether somebody's environment, rule or formula went wrong at the last step."""
+        is_out_of_range = self.status == Status.OUT_OF_RANGE
+        return (
+            self.broken or is_out_of_range or bool(self.setup.method.fault(self.agent, self.params))
+        )
 
     @property
     def settled(self) -> bool:
@@ -183,8 +183,12 @@ class Run:
 
     @property
     def scheduled(self) -> dict[str, float]:
-        timed = {"alpha": self.loop_settings.alpha, "epsilon": self.loop_settings.epsilon}
-        return {name: value_at(timed[name], self.step, self.episode) for name in timed}
+        """Where each schedule stands, in its range or not."""
+        return {name: value_at(self.timetable(name), self.step, self.episode) for name in SCHEDULED}
+
+    def timetable(self, name: str) -> Timetable:
+        timetable: Timetable = getattr(self.loop_settings, name)
+        return timetable
 
     def prepare(
         self, stop: StopOn = StopOn.NOTHING, driver: Driver = Driver.AGENT, steps: int = 0
@@ -287,22 +291,15 @@ class Run:
             self.at["episode"], self.at["curve_start"], self.at["reward"] = 0, self.step, 0.0
         if not setup.continues_the_round_of(old):
             self._begin_episode()
-        alpha, epsilon = (
-            timed
-            if timed.schedule == schedule and same_unit
-            else StartedSchedule(schedule, self.step, self.episode)
-            for timed, schedule in (
-                (self.loop_settings.alpha, setup.settings.alpha),
-                (self.loop_settings.epsilon, setup.settings.epsilon),
-            )
-        )
+        since = dict.fromkeys(SCHEDULED, (self.step, self.episode))
+        for name in SCHEDULED:
+            if same_unit and setup.settings[name] == old.settings[name]:
+                since[name] = self.timetable(name).step, self.timetable(name).episode
         bound = self.loop_settings.bound
         # An edit may have put down a larger reward, and other features may start from a larger Q₀.
         if setup.world is not old.world or not setup.has_the_features_of(old):
             bound = max(bound, _bound_for(setup))
-        self.loop_settings = loop_settings_for(
-            setup.settings, alpha, epsilon, bound, setup.features.data
-        )
+        self.loop_settings = loop_settings_for(setup.settings, bound, setup.features.data, since)
         self._loops = {}
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tdtui.core.errors import BadInput
 from tdtui.core.feature_choice import BINS, TABLE, FeatureChoice
-from tdtui.core.schedules import VISITS, constant
+from tdtui.core.schedules import constant
 from tdtui.core.settings import SETTINGS, Settings, Values
 from tdtui.core.types import Agent, Floats, Params, Policy
 from tdtui.engine.history import Measure
@@ -66,7 +66,7 @@ class Setup:
         features = self.chosen.get("features", settings.features)
         if features.kind == "tiles":
             settings = settings.with_values(by_method.get("tiles", {}))
-        if features.has_weights and settings.alpha.kind == VISITS:
+        if features.has_weights and settings.alpha.by_visits:
             settings = replace(settings, alpha=_ALPHA_IN_PLACE_OF_VISITS)
         return settings.with_values(self.chosen)
 
@@ -320,6 +320,9 @@ def _can_use(method: Method, features: FeatureChoice) -> bool:
 
 def _why_not_these_settings(setup: Setup) -> str | None:
     world, settings = setup.world, setup.settings
+    largest_alpha = max(settings.alpha.start, 0 if settings.alpha.text else settings.alpha.end)
+    if largest_alpha > settings.range_of("alpha")[1]:
+        return f"alpha must be from 0 to 1, not {largest_alpha:g}; only weights can take more"
     if not _can_use(setup.method, settings.features):
         return f"{setup.method.needs_a_table}, so it cannot use {setup.label('features')}"
     for name, given in zip(("policy", "target"), given_policies(world, settings), strict=True):

@@ -138,7 +138,7 @@ def build_batch(
                         counted, ended_at = counted + 1, episode["end"]
                     if status == Status.DIVERGED:
                         fate = tally.DIVERGED
-                    elif status == Status.SIMULATOR_FAILED:
+                    elif status in (Status.SIMULATOR_FAILED, Status.OUT_OF_RANGE):
                         fate = tally.BROKEN
                     elif at["step"] - ended_at > schedule.longest_episode:
                         fate = tally.STUCK

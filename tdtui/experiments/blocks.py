@@ -21,7 +21,7 @@ from tdtui.experiments import metrics
 from tdtui.experiments.batch import Schedule, Workspace, build_batch, packed
 from tdtui.experiments.experiment import Arm, Experiment
 from tdtui.experiments.measuring import NO_AIM, solved_world_for
-from tdtui.experiments.tally import DIVERGED, FINAL, OVERALL, Tally, new_tally
+from tdtui.experiments.tally import BROKEN, DIVERGED, FINAL, OVERALL, Tally, new_tally
 from tdtui.worlds.simulator import Simulation
 
 LONGEST_EPISODE = 1_000_000
@@ -76,14 +76,15 @@ class Runner:
         block = self.new_tally(count)
         with closing(self._simulations[0].for_one_of_many_runs()) as simulation:
             self._batch(*self._arguments(first, block, called_off, simulation))
-        if self._setup.method.own and not self.fault and DIVERGED in block.fates:
-            self._find_fault(first + int(np.argmax(block.fates == DIVERGED)))
+        suspects = (BROKEN, DIVERGED) if self._setup.method.own else (BROKEN,)
         if simulation.fault:
             self.fault = f"The environment failed: {simulation.fault}."
+        elif not self.fault and (failed := np.isin(block.fates, suspects)).any():
+            self._find_fault(first + int(np.argmax(failed)))
         return None if called_off[0] else block
 
     def _find_fault(self, run_number: int) -> None:
-        """A rule's error counts as divergence. Take such a run again, to learn what it was."""
+        """Take a run again, to learn whether a rule or a formula went wrong in it, and how."""
         seed, length = self._setup.settings.seed + run_number, self._experiment.length
         with closing(Run(self._setup, seed=seed, one_of_many=True)) as run:
             run.advance(*((length,) if self._experiment.by_steps else (NEVER, length)))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.core.schedules import CONSTANT, Schedule
+from tdtui.core.schedules import Schedule
 from tdtui.core.types import Floats
 from tdtui.experiments import metrics
 from tdtui.experiments.chart import Chart, Line
@@ -42,7 +42,7 @@ def chart_of(results: Results) -> Chart:
 def plain_number(value: Any) -> float | None:
     """Return a setting's value if it is a number, and not a word or a schedule."""
     if isinstance(value, Schedule):
-        return value.start if value.kind == CONSTANT else None
+        return value.start if value.is_constant else None
     return None if isinstance(value, str) else value
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdtui.core.schedules import CONSTANT
 from tdtui.core.settings import SETTINGS
 from tdtui.logcheck.decay import changing_settings
 from tdtui.logcheck.done_rows import doubt_about_time_outs
@@ -217,7 +216,7 @@ def _wrong(fit: Fit, diagnosis: Diagnosis | None) -> Finding:
         diagnosis = Diagnosis([mistake] if mistake else [], outcome)
     notes = fit.notes
     stated, used = outcome.hypothesis.settings.alpha, diagnosis.outcome.hypothesis.settings.alpha
-    if used.kind == CONSTANT and used.start < stated.start and outcome.reach > 0:
+    if used.is_constant and used.start < stated.start and outcome.reach > 0:
         notes.append(_MAY_HAVE_DECAYED)
     return Finding(
         verdict=Verdict.WRONG,

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from tdtui.core.schedules import VISITS, Schedule
+from tdtui.core.schedules import one_over_visits
 from tdtui.core.settings import Settings, Values
 from tdtui.core.types import UNAVAILABLE, Flags, Floats, Records
 from tdtui.engine.setup import Setup
@@ -86,7 +86,7 @@ class Hypothesis:
     @cached_property
     def settings(self) -> Settings:
         if self.is_monte_carlo and not self.uses("alpha"):  # A batch settles at the mean return.
-            return self.setup.settings.with_values({"alpha": Schedule(VISITS, 1.0)})
+            return self.setup.settings.with_values({"alpha": one_over_visits()})
         return self.setup.settings
 
     def uses(self, setting: str) -> bool:

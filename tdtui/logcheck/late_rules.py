@@ -234,7 +234,7 @@ def _next_step_size(agent: Agent[Episode], i: int, p: Params) -> float:
     step = agent.memory.steps[i]
     agent.visits[step["s"], step["a"]] += 1
     alpha = p.alpha if agent.memory.convention.alpha_of_the_update else step["alpha"]
-    return step_size(agent.visits, step["s"], step["a"], alpha, p.visit_power)
+    return step_size(agent.visits, step["s"], step["a"], alpha, p.per_visit)
 
 
 @rare_kernel

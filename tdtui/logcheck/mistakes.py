@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdtui.core.schedules import VISITS, Schedule, constant
+from tdtui.core.schedules import Schedule, constant, one_over_visits
 from tdtui.core.settings import SETTINGS
 from tdtui.core.types import NO_ACTION
 from tdtui.logcheck.hypothesis import SCHEDULES, Hypothesis, Timing
@@ -177,7 +177,7 @@ def _wrong_settings(hypothesis: Hypothesis) -> Iterator[Mistake]:
         for n in sorted({1, max(1, settings.n - 1), settings.n + 1}):
             yield from _with_setting(hypothesis, "n", n)
     words = "α is 1/N, where N counts a pair's visits. If you meant that, give --alpha visits:1"
-    yield from _with_setting(hypothesis, "alpha", Schedule(VISITS, 1.0), words)
+    yield from _with_setting(hypothesis, "alpha", one_over_visits(), words)
 
 
 def _with_setting(
@@ -197,9 +197,8 @@ def _with_factor(hypothesis: Hypothesis, name: str, factor: float, words: str) -
     if name in hypothesis.schedules:
         scaled = {**hypothesis.schedules, name: hypothesis.schedules[name] * factor}
         yield Mistake(words, replace(hypothesis, schedules=scaled))
-    elif schedule.kind != VISITS:
-        schedule = schedule._replace(start=schedule.start * factor, end=schedule.end * factor)
-        yield from _with_setting(hypothesis, name, schedule, words)
+    elif not schedule.by_visits:
+        yield from _with_setting(hypothesis, name, schedule.times(factor), words)
 
 
 def _difference_with(outcome: Outcome, name: str, value: float) -> np.float64:

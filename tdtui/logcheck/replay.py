@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tdtui.core.compiling import compile_loop
 from tdtui.core.types import Agent, Floats, Ints, Params, Step
-from tdtui.engine.arguments import StartedSchedule, count_visit, loop_settings_for
+from tdtui.engine.arguments import count_visit, loop_settings_for
 from tdtui.logcheck.hypothesis import Hypothesis, Timing
 from tdtui.logcheck.late_rules import Episode
 from tdtui.logcheck.log import Ending
@@ -154,13 +154,12 @@ def outcome_of(hypothesis: Hypothesis, until: int | None = None) -> Outcome:
 
 def _inputs_for(hypothesis: Hypothesis) -> Inputs:
     settings, precision = hypothesis.settings, hypothesis.precision
-    alpha, epsilon = StartedSchedule(settings.alpha, 0, 0), StartedSchedule(settings.epsilon, 0, 0)
     delay = len(hypothesis.steps) if hypothesis.compares_late else 0
     if hypothesis.timing is Timing.AFTER_OWN_UPDATE and hypothesis.n_step_return is not None:
         delay = settings.n - 1
     return Inputs(
         steps=hypothesis.steps,
-        loop_settings=loop_settings_for(settings, alpha, epsilon, math.inf),
+        loop_settings=loop_settings_for(settings, math.inf),
         alphas=hypothesis.schedules.get("alpha", np.zeros(0)),
         epsilons=hypothesis.schedules.get("epsilon", np.zeros(0)),
         rounding=precision.rounding,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tdtui.core.kernels import kernel, rare_kernel
 from tdtui.core.policies import max_value, policy_of
+from tdtui.core.schedules import alike_for_all
 from tdtui.core.types import (
     NO_ACTION,
     UNAVAILABLE,
@@ -156,13 +157,13 @@ def params_of(inputs: Inputs, row: int, episode: int) -> Params:
     """Return the settings at a row."""
     loop_settings = inputs.loop_settings
     p = params_at(loop_settings, row, episode)
-    alpha, b, pi, visit_power = p.alpha, p.b, p.pi, p.visit_power
+    alpha, b, pi, per_visit = p.alpha, p.b, p.pi, p.per_visit
     if len(inputs.alphas) and not np.isnan(inputs.alphas[row]):
-        alpha, visit_power = inputs.alphas[row], 0.0
+        alpha, per_visit = inputs.alphas[row], alike_for_all(per_visit)
     if len(inputs.epsilons) and not np.isnan(inputs.epsilons[row]):
-        b = policy_of(loop_settings.behaviour, inputs.epsilons[row], loop_settings.temperature)
-        pi = policy_of(loop_settings.target, inputs.epsilons[row], loop_settings.temperature)
-    return with_varying(p, alpha, b, pi, visit_power)
+        b = policy_of(loop_settings.behaviour, inputs.epsilons[row], b.temperature)
+        pi = policy_of(loop_settings.target, inputs.epsilons[row], b.temperature)
+    return with_varying(p, alpha, b, pi, per_visit)
 
 
 @kernel

@@ -62,7 +62,7 @@ def dyna_q(agent: Agent[Model], t: Step, p: Params) -> float:
     remember(agent.memory, t, p)
     for i in range(p.n):
         imagined = recall(agent.memory, word(t.luck, i + 1), p)
-        alpha = step_size(agent.visits, imagined.s, imagined.a, p.alpha, p.visit_power)
+        alpha = step_size(agent.visits, imagined.s, imagined.a, p.alpha, p.per_visit)
         error = larger(error, q_learning(agent, imagined, with_alpha(p, alpha)))
     return error
 
@@ -78,7 +78,7 @@ def dyna_q_plus(agent: Agent[TimedModel], t: Step, p: OwnParams) -> float:
     model.last_tried[t.s, t.a] = model.now[0]
     for i in range(p.n):
         imagined = with_bonus(model, recall(model, word(t.luck, i + 1), p), p.kappa)
-        alpha = step_size(agent.visits, imagined.s, imagined.a, p.alpha, p.visit_power)
+        alpha = step_size(agent.visits, imagined.s, imagined.a, p.alpha, p.per_visit)
         error = larger(error, q_learning(agent, imagined, with_alpha(p, alpha)))
     return error
 

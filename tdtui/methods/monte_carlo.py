@@ -70,7 +70,7 @@ def remember(episode: Episode, t: Step, p: Params) -> None:
     progress["held"] += 1
     if not p.first_visit or episode.last_seen[t.s, t.a] <= progress["number"]:
         episode.returns[t.s, t.a] += 1
-        step["alpha"] = step_size(episode.returns, t.s, t.a, p.alpha, p.visit_power)
+        step["alpha"] = step_size(episode.returns, t.s, t.a, p.alpha, p.per_visit)
     episode.last_seen[t.s, t.a] = progress["number"] + 1
 
 

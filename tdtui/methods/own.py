@@ -23,6 +23,7 @@ from tdtui.core.compiling import CannotCompile, check_compiles
 from tdtui.core.errors import BadInput, blame, printable, quote
 from tdtui.core.files import existing_file, naming
 from tdtui.core.kernels import adopt, kernel, own_kernel
+from tdtui.core.schedules import constant, per_visit_of
 from tdtui.core.types import Agent, Params, Policy, Records, Step
 from tdtui.core.user_code import run_file
 from tdtui.methods.method import Method
@@ -42,7 +43,23 @@ _OF_OTHER_METHODS = {*Params._fields} - {"alpha", "b", "gamma", *_SETTING_OF} | 
     "state_values",
 }
 _TRIAL_PARAMS = Params(
-    0.1, Policy(0.1), Policy(0.0), 0.0, 0.9, 0.9, False, 1e-4, 4, 0.5, 0.01, True, 32, 0, False, 100
+    0.1,
+    Policy(0.1),
+    Policy(0.0),
+    per_visit_of(constant(0.1)),
+    0.1,
+    0.9,
+    0.9,
+    False,
+    1e-4,
+    4,
+    0.5,
+    0.01,
+    True,
+    32,
+    0,
+    False,
+    100,
 )
 _numbers = count()
 

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.kernels import Part, kernel, rule, written_as
-from tdtui.core.schedules import step_size
+from tdtui.core.schedules import one_over_visits, step_size
 from tdtui.core.settings import Settings, parse_values
 from tdtui.core.types import (
     Agent,
     Floats,
     Memory,
     Params,
+    PerVisit,
     Records,
     Step,
     with_alpha,
@@ -43,6 +44,7 @@ from tdtui.worlds.world import World
 _MOST_BATCH_STATES = 1024
 _MOST_BATCH_BACKUPS = 100_000
 _BATCH_TOLERANCE = 1e-6
+_ONE_OVER_N = one_over_visits().program
 _SEEN = np.dtype([("s2", "i8"), ("times", "f8")])
 
 
@@ -106,7 +108,8 @@ def monte_carlo_prediction(agent: Agent[mc.Episode], t: Step, p: Params) -> floa
 @rule
 def batch_monte_carlo(agent: Agent[mc.Episode], t: Step, p: Params) -> float:
     # Replayed until it settles, Monte Carlo ends at the mean return: one pass with α = 1/N.
-    return monte_carlo_prediction(agent, t, _averaging(p))
+    averaging = with_varying(p, p.alpha, p.b, p.pi, PerVisit(True, _ONE_OVER_N, 0, 0))
+    return monte_carlo_prediction(agent, t, averaging)
 
 
 @rule
@@ -166,13 +169,8 @@ def _mean_target(batch: Batch, V: Floats, s: int, gamma: float) -> float:
 def without_actions(values: StateValues, t: Step, p: Params) -> tuple[Step, Params]:
     """Count a visit to S, and return the step and its step size as one of a state."""
     values.visits[t.s, 0] += 1
-    alpha = step_size(values.visits, t.s, 0, p.alpha, p.visit_power)
+    alpha = step_size(values.visits, t.s, 0, p.alpha, p.per_visit)
     return Step(t.s, 0, t.r, t.s2, 0, t.discount, t.done, t.luck), with_alpha(p, alpha)
-
-
-@kernel
-def _averaging(p: Params) -> Params:
-    return with_varying(p, p.alpha, p.b, p.pi, 1.0)
 
 
 @kernel

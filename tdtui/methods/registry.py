@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from tdtui.core.errors import BadInput, quote, unknown
+from tdtui.core.kinds import split_at_commas
 from tdtui.core.settings import SETTINGS, Declarations, parse_values
 from tdtui.methods import (
     average_reward,
@@ -53,7 +54,7 @@ class Registry(Mapping[str, Method]):
         method = self.get(name.strip().lower().replace("_", "-"))
         if method is None:
             raise unknown("method", name, self)
-        pairs = [item.partition("=") for item in rest.split(",") if item.strip()]
+        pairs = [item.partition("=") for item in split_at_commas(rest)]
         for item, equals, _ in pairs:
             if not equals:
                 raise BadInput(f"expected SETTING=VALUE after '{method.name}:', not {quote(item)}")

@@ -126,6 +126,7 @@ class SavedRun(Struct):
     has_settled: bool
     episode_seed: Count = 0
     """In a live world, if it is not among the arrays, as in version 1."""
+    temperature_since: Place = (0, 0)
 
 
 class SavedGroup(Struct):

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from tdtui.core.settings import SCHEDULED
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, within
-from tdtui.engine.arguments import Status
+from tdtui.engine.arguments import Status, loop_settings_for
 from tdtui.engine.history import bin_of
 from tdtui.engine.run import Run
 from tdtui.storage.archive import Archive, Arrays, insist
@@ -50,6 +51,7 @@ def pack_run(run: Run, setup: int, folder: str, arrays: Arrays) -> SavedRun:
         loop_settings.bound,
         next((word for word, status in _STATUSES.items() if status == run.status), "going"),
         run.has_settled,
+        temperature_since=(loop_settings.temperature.step, loop_settings.temperature.episode),
     )
 
 
@@ -59,10 +61,10 @@ def restore_run(
     """Bring a new run to where a saved one stood."""
     setup, world = run.setup, run.setup.world
     at, (n_states, n_actions) = run.at, world.offered.shape
+    since = {name: getattr(saved, f"{name}_since") for name in SCHEDULED}
     insist(
-        max(saved.episode_start, saved.curve_start, saved.alpha_since[0], saved.epsilon_since[0])
-        <= step
-        and max(saved.alpha_since[1], saved.epsilon_since[1]) <= saved.episode <= step
+        max(saved.episode_start, saved.curve_start, saved.episode) <= step
+        and all(at_step <= step and episode <= saved.episode for at_step, episode in since.values())
         and saved.state < n_states
         and saved.action < n_actions
         and abs(saved.reward) < _LARGEST
@@ -72,13 +74,7 @@ def restore_run(
     at["step"] = step
     for name in ("episode", "episode_start", "curve_start", "state", "action", "reward"):
         at[name] = getattr(saved, name)
-    alpha = run.loop_settings.alpha._replace(
-        step=saved.alpha_since[0], episode=saved.alpha_since[1]
-    )
-    epsilon = run.loop_settings.epsilon._replace(
-        step=saved.epsilon_since[0], episode=saved.epsilon_since[1]
-    )
-    run.loop_settings = run.loop_settings._replace(alpha=alpha, epsilon=epsilon, bound=saved.bound)
+    run.loop_settings = loop_settings_for(setup.settings, saved.bound, setup.features.data, since)
     run.status, run.has_settled = _STATUSES[saved.status], saved.has_settled
 
     bins = run.history.bins[: bin_of(run.points) + 1]

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tdtui.core.feature_choice import FeatureChoice
-from tdtui.core.schedules import VISITS
 from tdtui.core.settings import Settings
 from tdtui.values.features import Features, Groups, OnePerState
 from tdtui.values.linear import tiled, with_own_vectors
@@ -38,7 +37,7 @@ def why_not_these_features(world: World, settings: Settings) -> str | None:
         return f"{world.name} has its states numbered as they are met, so they are in no order"
     if choice.kind == "groups":
         return _why_no_groups(world, settings)
-    if settings.alpha.kind == VISITS:
+    if settings.alpha.by_visits:
         return "α cannot follow visits where many states share each weight; give it a number"
     return (
         _why_no_tiles(world, choice) if choice.kind == "tiles" else _why_no_vectors(world, settings)

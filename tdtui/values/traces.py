@@ -63,7 +63,7 @@ def update_eligible(agent: Agent[Traces], delta: float, decay: float, p: Params)
     live, kept = agent.memory.live, 0
     for i in range(agent.memory.size[0]):
         s, a = divmod(int(live[i]), Q.shape[1])
-        alpha = step_size(agent.visits, s, a, p.alpha, p.visit_power)
+        alpha = step_size(agent.visits, s, a, p.alpha, p.per_visit)
         Q[s, a] += alpha * delta * z[s, a]
         z[s, a] *= decay
         if z[s, a] < p.trace_cutoff:

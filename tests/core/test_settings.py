@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from tdtui.core.errors import BadInput
 from tdtui.core.numbers import fitted, precise
-from tdtui.core.schedules import value_after
 from tdtui.core.settings import SETTINGS, Settings, parse_values
 
 names = st.sampled_from(list(SETTINGS))
@@ -20,7 +19,7 @@ def test_nonsense_is_refused_by_name(name, text):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("alpha", "1.5", "from 0 to 1"),
+        ("alpha", "2.5", "from 0 to 1"),
         ("seed", "1.5", "whole number"),
         ("epsilon", "visits:1", "linear:FROM:TO:N"),
         ("epsilon", "exponential:1:0:10", "use linear"),
@@ -44,7 +43,7 @@ def test_a_refusal_says_what_would_do(name, text, message):
     ],
 )
 def test_schedules(text, steps, episodes, value):
-    assert value_after(SETTINGS["epsilon"].parse(text), steps, episodes) == pytest.approx(value)
+    assert SETTINGS["epsilon"].parse(text).value(steps, episodes) == pytest.approx(value)
 
 
 @given(names, st.lists(st.sampled_from([-1, 1]), max_size=30))

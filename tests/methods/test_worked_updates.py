@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tdtui.core.schedules import one_over_visits, per_visit_of
 from tdtui.core.types import UNAVAILABLE, Policy, Step
 from tdtui.engine.run import Run
 from tdtui.methods.registry import METHODS
@@ -120,7 +121,11 @@ def test_monte_carlo_counts_visits_to_pairs(first_visit, values):
         Step(0, 1, 2.0, 0, 0, 1.0),
         Step(0, 0, 4.0, 1, 0, 0.0, True),
     ]
-    settings = {"gamma": 1.0, "visit_power": 1.0, "first_visit": first_visit}
+    settings = {
+        "gamma": 1.0,
+        "per_visit": per_visit_of(one_over_visits()),
+        "first_visit": first_visit,
+    }
     assert learn("monte-carlo", [[0, 0], [0, 0]], steps, **settings).Q[0].tolist() == values
 
 

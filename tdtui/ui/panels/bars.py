@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 
 from tdtui.core.numbers import abbreviated
-from tdtui.core.schedules import CONSTANT, VISITS
+from tdtui.core.settings import SCHEDULED
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import BG, Canvas, Span, joined, shortened, width_of
 from tdtui.ui.keymap import NOT_IN_FOOTER, Key, call_of
@@ -12,6 +12,7 @@ from tdtui.ui.presentation import setting_named
 from tdtui.ui.workers.pace import FLAT_OUT
 from tdtui.ui.workers.trainer import Trainer
 
+_LONGEST_FORMULA = 14
 _MINOR = ("trace", "policy", "slip", "max-steps", "trace-cutoff", "initial-q", "seed", "patience")
 
 
@@ -147,12 +148,15 @@ def _chip(trainer: Trainer, panes: list[int], name: str, selected: bool) -> list
     value = settings.show(name).replace("epsilon-", "ε-")
     if len({trainer.setups[pane].settings[name] for pane in panes}) > 1:
         value = "varies"
-    elif name in ("alpha", "epsilon") and settings[name].kind not in (CONSTANT, VISITS):
+    elif name in SCHEDULED and settings[name].by_visits:
+        value = value if len(value) <= _LONGEST_FORMULA else "by visits"
+    elif name in SCHEDULED and not settings[name].is_constant:
         caught_up = frame.setup.settings[name] == settings[name]
         now = frame.scheduled[name] if caught_up else settings[name].start
+        (least, most), end = settings.range_of(name), round(settings[name].end, 6)
         value = f"{now:.3g}"
-        if now != settings[name].end:
-            value += f" → {settings[name].end:g}"
+        if round(now, 6) != end:
+            value += f" → {end:g}" if least - 1e-6 <= end <= most else " → …"
     elif name == "max-steps" and not settings.max_steps:
         value = "none"
     fg, bg = (palette.INK, palette.ACCENT) if selected else (palette.MUTED, None)
