@@ -13,6 +13,7 @@ from tdtui.values.features import A, Coding
 from tdtui.values.state_values import StateValues
 from tdtui.values.tiles import Tilings, find_tiles, new_tilings, tiles_of
 from tdtui.values.weights import LazyTraces, Weights, true_weights
+from tdtui.worlds.layout import Drawing
 from tdtui.worlds.world import World
 
 RECENT_ROWS = 4096
@@ -109,7 +110,7 @@ def with_own_vectors(world: World) -> Linear:
 
 def _coordinates(world: World) -> Floats:
     """Return each state's place on its map or its axes, scaled so that each goes from −1 to 1."""
-    if world.layout.spatial:
+    if world.layout.drawing in (Drawing.GRID, Drawing.QUEUE):
         places = world.layout.cells
     else:
         sizes = [axis.size for axis in world.numbering.state_axes]

@@ -34,6 +34,8 @@ def new_traces(Q: Floats | Weights, *_: Any) -> Traces:
 
 
 def traces_are_sound(traces: Traces | LazyTraces, *_: int) -> bool:
+    if isinstance(traces, LazyTraces) and not _FAINTEST < traces.scales[FADE] < 1 / _FAINTEST:
+        return False
     listed = np.sort(traces.live[: traces.size[0]])
     return len(listed) == traces.size[0] and np.array_equal(listed, np.flatnonzero(traces.z))
 
