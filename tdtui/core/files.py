@@ -1,7 +1,7 @@
 """Reading the files that users write."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -52,9 +52,11 @@ def read_text(path: Path, most_bytes: int = _MOST_BYTES) -> str:
     return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
-def parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str, verbatim: Collection[str] = ()) -> dict[str, Any]:
+    """The keys inside the `verbatim` tables are the user's own names, and stay as they are."""
     try:
-        content: dict[str, Any] = _with_plain_keys(tomllib.loads("\n".join(text.splitlines())))
+        typed = tomllib.loads("\n".join(text.splitlines()))
+        content: dict[str, Any] = _with_plain_keys(typed, verbatim)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"not valid TOML: {printable(str(error))}") from None
     return content
@@ -73,7 +75,7 @@ def checked(content: dict[str, Any], kind: type[S]) -> S:
         raise BadInput(printable(str(error).replace("`$.", "`").replace("Object ", ""))) from None
 
 
-def _with_plain_keys(value: Any) -> Any:
+def _with_plain_keys(value: Any, verbatim: Collection[str] = ()) -> Any:
     """Let keys be written in any case, and with _ for -. One-letter keys are tiles."""
     if isinstance(value, list):
         return list(map(_with_plain_keys, value))
@@ -82,4 +84,5 @@ def _with_plain_keys(value: Any) -> Any:
     keys = [key.lower().replace("_", "-") if len(key) > 1 else key for key in value]
     if len(set(keys)) < len(keys):
         raise ValueError(f"the key {max(keys, key=keys.count)} is given twice")
-    return dict(zip(keys, map(_with_plain_keys, value.values()), strict=True))
+    pairs = zip(keys, value.values(), strict=True)
+    return {key: inner if key in verbatim else _with_plain_keys(inner) for key, inner in pairs}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-from tdtui.core.errors import unknown
+from tdtui.core.errors import BadInput, unknown
 from tdtui.core.feature_choice import TABLE, FeatureChoice, FeaturesKind
 from tdtui.core.kinds import Choice, Kind, Number
 from tdtui.core.scheduled import Scheduled
@@ -50,6 +50,10 @@ class Setting:
 
     def parse(self, text: str) -> Any:
         return self.kind.parse(self.name, text)
+
+
+class Unparsed(str):
+    """A world's default for a method's own setting. Only that method knows how to read it."""
 
 
 Declarations = Mapping[str, Setting]
@@ -163,7 +167,8 @@ class Settings:
     def with_values(self, values: Values) -> "Settings":
         """Return the settings with these values. Those of other methods' settings are left out."""
         shared = {SETTINGS[name].attribute: values[name] for name in values if name in SETTINGS}
-        own = tuple((setting, values.get(setting.name, value)) for setting, value in self.own)
+        given = ((setting, values.get(setting.name, value)) for setting, value in self.own)
+        own = tuple((s, s.parse(v) if isinstance(v, Unparsed) else v) for s, v in given)
         return replace(self, own=own, **shared)
 
 
@@ -191,3 +196,20 @@ def parse_values(texts: Mapping[str, object], declared: Declarations = SETTINGS)
         setting = setting_named(name, declared)
         values[setting.name] = setting.parse(str(text))
     return values
+
+
+def parse_defaults(texts: Mapping[str, object]) -> dict[str, Any]:
+    """Parse a world's defaults. Those that are not of a shared setting are left `Unparsed`."""
+    values: dict[str, Any] = {}
+    for name, text in texts.items():
+        try:
+            setting = setting_named(name)
+        except BadInput:
+            values[name] = Unparsed(text)
+        else:
+            values[setting.name] = setting.parse(str(text))
+    return values
+
+
+def show_default(name: str, value: Any) -> str:
+    return str(value) if isinstance(value, Unparsed) else SETTINGS[name].kind.show(value)

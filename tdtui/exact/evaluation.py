@@ -13,6 +13,7 @@ from tdtui.core.types import Agent, Floats, Ints, Params, Policy
 from tdtui.engine.history import Measure
 from tdtui.engine.setup import Setup
 from tdtui.exact import optimal, policy_values
+from tdtui.exact.fixed_point import FixedPoint, fixed_point_of
 from tdtui.exact.optimal import Solution
 from tdtui.methods.method import Task
 from tdtui.values.stores import given_policies
@@ -60,7 +61,7 @@ class Evaluation:
     def in_full(self) -> "Evaluation":
         """Work out every part now."""
         with np.errstate(all="ignore"):  # Values that have diverged are judged too.
-            _ = self.aim.best, self.error, self.summary(1), self.ceiling
+            _ = self.aim.best, self.error, self.summary(1), self.ceiling, self.fixed_point
         return self
 
     @cached_property
@@ -81,6 +82,17 @@ class Evaluation:
         if chances is None:
             return policy_values.chances_under(self.aimed_policy, self._Q)
         return chances
+
+    @cached_property
+    def fixed_point(self) -> FixedPoint | None:
+        """Where prediction with groups, tiles or vectors comes to rest, if that can be told."""
+        setup = self.setup
+        if not setup.predicts or setup.settings.features.is_a_table:
+            return None
+        behaviour = given_policies(setup.world, setup.settings)[0]
+        if behaviour is None:
+            behaviour = policy_values.chances_under(self.p.b, self._Q)
+        return fixed_point_of(setup, behaviour, self.aimed_chances)
 
     @property
     def aim_name(self) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from tdtui.core.errors import BadInput, quote, unknown
 from tdtui.core.kinds import split_at_commas
-from tdtui.core.settings import SETTINGS, Declarations, parse_values
+from tdtui.core.settings import SETTINGS, Declarations, Unparsed, parse_values
 from tdtui.methods import (
     average_reward,
     double,
@@ -61,11 +61,20 @@ class Registry(Mapping[str, Method]):
         return method, parse_values({setting: value for setting, _, value in pairs}, self.settings)
 
     def check_names_in(self, world: World) -> None:
-        """Raise BadInput if a world has defaults or a caveat for a method that does not exist."""
+        """Raise BadInput if a world names a method or a setting that does not exist."""
         names = dict.fromkeys([*self, *(method.family for method in self.values()), "tiles"])
         for name in (*world.defaults_by_method, *world.caveats):
             if name not in names:
                 raise BadInput(f"{world.name}: {unknown('method', name, names)}")
+        for defaults in (world.defaults, *world.defaults_by_method.values()):
+            try:
+                for name, text in defaults.items():
+                    if name not in self.settings:
+                        raise unknown("setting", name, self.settings)
+                    if isinstance(text, Unparsed):
+                        self.settings[name].parse(text)
+            except BadInput as error:
+                raise BadInput(f"{world.name}: {error}") from None
 
 
 METHODS = Registry(method for file in _FILES for method in file.METHODS)

@@ -11,6 +11,7 @@ from tdtui.core.errors import printable, unknown
 from tdtui.core.types import Floats
 from tdtui.storage.archive import Archive, Arrays, damaged, insist
 from tdtui.storage.format import SavedLive, SavedSimulator, SavedWorld
+from tdtui.worlds.blackjack import Blackjack
 from tdtui.worlds.classic.environment import ClassicControl
 from tdtui.worlds.environment import Environment
 from tdtui.worlds.live import LiveEnvironment
@@ -33,7 +34,7 @@ def pack_environment(
     arrays[f"{folder}/starts"] = environment.starts
     if isinstance(environment, LiveEnvironment):
         return _pack_live(environment, arrays), None
-    if isinstance(environment, TableEnvironment):
+    if type(environment) is TableEnvironment:
         parts = {name: getattr(environment.model, name) for name in _TABLE | _OPTIONAL_IN_TABLE}
         arrays |= {f"{folder}/{name}": part for name, part in parts.items() if part is not None}
         return None, None
@@ -60,7 +61,7 @@ def check_is_a_table(saved: SavedWorld) -> None:
 
 def _unpack_simulator(saved: SavedSimulator) -> Environment:
     """The file only chooses among the classes that are loaded, so it cannot bring in code."""
-    loaded: list[Any] = [ClassicControl, *Environment.__subclasses__()]
+    loaded: list[Any] = [Blackjack, ClassicControl, *Environment.__subclasses__()]
     kinds: dict[str, type[Environment]] = {
         kind.__name__: kind
         for kind in loaded

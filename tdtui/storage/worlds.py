@@ -8,7 +8,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from tdtui.core.errors import printable
-from tdtui.core.settings import Values, parse_values
+from tdtui.core.settings import Values, parse_defaults, show_default
 from tdtui.core.types import Floats
 from tdtui.methods.registry import METHODS
 from tdtui.storage.archive import Archive, Arrays, insist
@@ -29,6 +29,10 @@ _NONE = None, None
 
 def typed(values: Values) -> Typed:
     return {name: METHODS.settings[name].kind.show(value) for name, value in values.items()}
+
+
+def _typed_defaults(values: Values) -> Typed:
+    return {name: show_default(name, value) for name, value in values.items()}
 
 
 def pack_worlds(
@@ -104,8 +108,10 @@ def _pack_world(world: World, folder: str, arrays: Arrays) -> SavedWorld:
         name=world.name,
         rules=world.rewards,
         slip=world.slip,
-        defaults=typed(world.defaults),
-        defaults_by_method={name: typed(of) for name, of in world.defaults_by_method.items()},
+        defaults=_typed_defaults(world.defaults),
+        defaults_by_method={
+            name: _typed_defaults(of) for name, of in world.defaults_by_method.items()
+        },
         caveats=dict(world.caveats),
         method=world.method,
         episodes=world.episodes,
@@ -183,9 +189,9 @@ def _unpack_world(saved: SavedWorld, folder: str, archive: Archive, code: Code |
         name=printable(saved.name),
         rewards=printable(saved.rules),
         slip=saved.slip,
-        defaults=parse_values(saved.defaults),
+        defaults=parse_defaults(saved.defaults),
         defaults_by_method={
-            name: parse_values(of) for name, of in saved.defaults_by_method.items()
+            name: parse_defaults(of) for name, of in saved.defaults_by_method.items()
         },
         caveats={name: printable(caveat) for name, caveat in saved.caveats.items()},
         method=saved.method,

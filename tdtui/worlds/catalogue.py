@@ -29,7 +29,7 @@ class _FromGymnasium(NamedTuple):
     env_args: Mapping[str, Any] = {}
 
 
-_QUEUE = "access-control"
+_QUEUE, _LONG_WALK = "access-control", "walk1000"
 _RANDOM = re.compile(r"random(?::(.*))?", re.I)
 _PYTHON_FILE = re.compile(r".+\.py(:.*)?", re.I)
 _MODULE = re.compile(r"[\w.]{2,}:[\w/.-]+|\w:[\w.-]+")
@@ -51,6 +51,7 @@ def built_in_worlds() -> dict[str, str]:
     """Return the name of each built-in world, with a line about it."""
     worlds = {name: entry.summary for name, entry in _FROM_GYMNASIUM.items()}
     worlds[_QUEUE] = "Accept or reject customers for ten servers"
+    worlds[_LONG_WALK] = "The 1,000-state random walk, for groups and tiles"
     for name, path in _built_in_maps().items():
         worlds[name] = path.read_text("utf-8").partition("\n")[0].removeprefix("# ")
     return worlds
@@ -103,6 +104,7 @@ def names_code(name: str) -> bool:
 
 
 def _built_in_map(name: str) -> "World | None":
+    from tdtui.worlds.long_walk import long_walk
     from tdtui.worlds.map_files import parse_map, random_lake
     from tdtui.worlds.queue import access_control
 
@@ -110,6 +112,8 @@ def _built_in_map(name: str) -> "World | None":
         return parse_map(path, path.read_text("utf-8"))
     if lake := _RANDOM.fullmatch(name):
         return random_lake(lake[1] or "")
+    if name.lower() == _LONG_WALK:
+        return long_walk(_LONG_WALK)
     return access_control(_QUEUE) if name.lower() == _QUEUE else None
 
 

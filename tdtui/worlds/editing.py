@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from tdtui.core.errors import BadInput, quote
-from tdtui.core.settings import SETTINGS
+from tdtui.core.settings import show_default
 from tdtui.worlds.grid import rebuilt, tiles_of
 from tdtui.worlds.layout import Ground, Letters
 from tdtui.worlds.schema import GridFile
@@ -87,7 +87,7 @@ def as_toml(world: World) -> str:
     for heading, values in ({"settings": shared} | own).items():
         if values:
             lines += ["", f"[{heading}]"]
-        lines += [f'{name} = "{SETTINGS[name].kind.show(v)}"' for name, v in values.items()]
+        lines += [f"{name} = {json.dumps(show_default(name, v))}" for name, v in values.items()]
     return "\n".join(lines) + "\n"
 
 

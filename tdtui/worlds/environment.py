@@ -47,6 +47,8 @@ class Environment(ABC):
     n_actions: int
 
     benchmark: Benchmark | None = None
+    is_live = False
+    """Whether its steps are taken by an object of Gymnasium's, and not by compiled code."""
     shows_observations = False
     """Whether its simulator's `data.report` holds the latest reward, and then any raw numbers."""
     may_show_masks = False

@@ -1,6 +1,8 @@
 """The world that a plain list of transitions describes."""
 
+import math
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 
@@ -8,17 +10,18 @@ from tdtui.core.errors import BadInput, printable, quote, unknown
 from tdtui.core.kinds import Number
 from tdtui.worlds.layout import graph_layout
 from tdtui.worlds.sampling import TableEnvironment
-from tdtui.worlds.schema import GraphFile
+from tdtui.worlds.schema import GraphFile, Names
 from tdtui.worlds.table import Outcome, check_size, table_from_lists
 from tdtui.worlds.world import World, reward_range
 
 _MOST_ACTIONS = 62
 _LONGEST_NAME = 12
+_MOST_TRANSITIONS = 2_000_000
 
 
 def graph_world(name: str, spec: GraphFile) -> World:
     """States and actions are numbered in the order of the file, terminal states last."""
-    acting = _numbered("state", (str(listed.source) for listed in spec.transitions))
+    acting = _numbered("state", (s for listed in spec.transitions for s in _names(listed.source)))
     terminal = _names(spec.terminal)
     if both := acting.keys() & terminal:
         raise BadInput(f"state {quote(min(both))} is terminal, yet has transitions")
@@ -29,13 +32,20 @@ def graph_world(name: str, spec: GraphFile) -> World:
     check_size(len(states), len(actions), 1)
 
     outcomes: list[list[list[Outcome]]] = [[[] for _ in actions] for _ in states]
-    for listed in spec.transitions:
-        if (s2 := states.get(str(listed.to))) is None:
-            raise BadInput(f"state {quote(str(listed.to))} has no transitions and is not terminal")
-        chance = Number(0, 1).parse("a chance", str(listed.chance))
-        for action in _names(listed.action):
+    lists = [[_names(each) for each in (t.source, t.action, t.to)] for t in spec.transitions]
+    if (count := sum(math.prod(map(len, names)) for names in lists)) > _MOST_TRANSITIONS:
+        raise BadInput(
+            f"its lists come to {count:,} transitions; the limit is {_MOST_TRANSITIONS:,}"
+        )
+    for listed, (sources, taken, landings) in zip(spec.transitions, lists, strict=True):
+        if not (sources and landings):
+            raise BadInput("a transition needs a state in from, and one in to")
+        chance = Number(0, 1).parse("a chance", str(listed.chance)) / len(landings)
+        for source, action, landing in product(sources, taken, landings):
+            if (s2 := states.get(landing)) is None:
+                raise BadInput(f"state {quote(landing)} has no transitions and is not terminal")
             outcome = chance, s2, listed.reward, s2 >= len(acting), listed.noise
-            outcomes[states[str(listed.source)]][actions[action]].append(outcome)
+            outcomes[states[source]][actions[action]].append(outcome)
     for s in range(len(acting), len(states)):
         outcomes[s] = [[(1.0, s, 0.0, True, 0.0)] for _ in actions]
 
@@ -52,7 +62,7 @@ def graph_world(name: str, spec: GraphFile) -> World:
     return World(name, TableEnvironment(table), layout, reward_range(table))
 
 
-def _names(given: str | int | list[str | int]) -> list[str]:
+def _names(given: Names) -> list[str]:
     return [str(name) for name in (given if isinstance(given, list) else [given])]
 
 

@@ -100,6 +100,7 @@ class LiveEnvironment(Environment):
     seems_endless: bool = False
     benchmark: Benchmark | None = None
     shows_masks: bool = False
+    is_live = True
     shows_observations = may_show_masks = True
 
     def new_simulation(self) -> "LiveSimulation":

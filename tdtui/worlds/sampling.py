@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tdtui.core.kernels import kernel, with_size
+from tdtui.core.kernels import index, kernel, with_size
 from tdtui.core.rng import SPAN, below, low, normal, word
 from tdtui.core.types import Flags, Floats, Indices, Records
 from tdtui.worlds.environment import Environment
@@ -28,6 +28,8 @@ _OUTCOME = np.dtype(
     align=True,
 )
 _START = np.dtype([("upto", "u4"), ("state", "u4"), ("chance", "f8")], align=True)
+_MOST_COUNTED = 48
+"""Among more outcomes than this, a search is quicker than a count."""
 
 
 class Sampler(NamedTuple):
@@ -53,9 +55,9 @@ class TableEnvironment(Environment):
         self.n_actions = table.n_actions
 
     def new_simulation(self) -> CompiledSimulation:
-        sampler = sampler_for(self._table)
+        sampler = sampler_for(self.model)
         _, n_actions, n_outcomes = sampler.outcomes.shape
-        simulator = _simulator(n_actions, n_outcomes, self._table.noise is not None)
+        simulator = _simulator(n_actions, n_outcomes, self.model.noise is not None)
         return CompiledSimulation(simulator, sampler)
 
     @property
@@ -64,27 +66,27 @@ class TableEnvironment(Environment):
 
     @property
     def reachable(self) -> Flags:
-        return self._table.reachable
+        return self.model.reachable
 
     @property
     def terminal(self) -> Flags:
-        return self._table.terminal
+        return self.model.terminal
 
     @property
     def offered(self) -> Flags:
-        return self._table.offered
+        return self.model.offered
 
     @property
     def starts(self) -> Floats:
-        return self._table.starts
+        return self.model.starts
 
     @property
     def can_end(self) -> bool:
-        return self._table.can_end
+        return self.model.can_end
 
     @property
     def largest_reward(self) -> float:
-        return self._table.largest_reward
+        return self.model.largest_reward
 
     def state_of(self, observation: Any, info: Mapping[str, Any] | None) -> int:
         return int(np.asarray(observation))
@@ -150,11 +152,28 @@ def _thresholds(chances: Floats) -> Indices:
 @kernel
 def draw_outcome(outcomes: Records, s: int, a: int, draw: int) -> Any:
     """Return the record of what happens when action `a` is taken in state `s`."""
+    if outcomes.shape[2] > _MOST_COUNTED:
+        return outcomes[s, a, _search(outcomes, s, a, draw)]
     # Counting has no branch for the processor to guess wrong.
     k = 0
     for j in range(outcomes.shape[2] - 1):
         k += draw > outcomes[s, a, j]["upto"]
     return outcomes[s, a, k]
+
+
+@kernel
+def _search(outcomes: Records, s: int, a: int, draw: int) -> int:
+    """Return the place of the first outcome whose threshold the draw does not exceed."""
+    count = outcomes.shape[2]
+    k = below(draw, count)  # Already right when all outcomes are equally likely.
+    if k > 0 and outcomes[s, a, k - 1]["upto"] < draw <= outcomes[s, a, k]["upto"]:
+        return index(k)
+    first = 0
+    while count > 1:
+        half = count // 2
+        first += half * (draw > outcomes[s, a, index(first + half - 1)]["upto"])
+        count -= half
+    return index(first)
 
 
 @kernel

@@ -12,6 +12,11 @@ Noise = Annotated[float, msgspec.Meta(ge=0, le=MAX_REWARD)]
 Wind = Annotated[int, msgspec.Meta(ge=-512, le=512)]
 Chance = float | str
 """A number, or a fraction such as "2/3"."""
+Names = str | int | list[str | int]
+Steps = Annotated[int, msgspec.Meta(ge=1, le=10**10)]
+MOST_CHANGES = 100
+BY_STATE = "features", "policy", "target"
+"""The sections whose keys are the names of states and actions."""
 
 
 class Tile(Section, frozen=True):
@@ -22,12 +27,18 @@ class Tile(Section, frozen=True):
 
 
 class Transition(Section, frozen=True):
-    source: str | int = msgspec.field(name="from")
-    action: str | int | list[str | int]
-    to: str | int
+    source: Names = msgspec.field(name="from")
+    action: Names
+    to: Names
+    """Several share the chance equally."""
     chance: Chance = 1.0
     reward: Reward = 0.0
     noise: Noise = 0.0
+
+
+class Change(Section, frozen=True):
+    after: Steps
+    map: str | list[str]
 
 
 class WorldFile(Section, frozen=True, kw_only=True):
@@ -35,8 +46,12 @@ class WorldFile(Section, frozen=True, kw_only=True):
     method: str | None = None
     max_steps: int | None = None
     episodes: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] | None = None
+    steps: Steps | None = None
     settings: dict[str, Any] = {}
     caveats: dict[str, str] = {}
+    features: dict[str, Any] | str | None = None
+    policy: Any = None
+    target: Any = None
 
 
 class GridFile(WorldFile, frozen=True, kw_only=True):
@@ -49,9 +64,10 @@ class GridFile(WorldFile, frozen=True, kw_only=True):
     wind: list[Wind] = []
     gusts: bool = False
     tiles: dict[str, Tile] = {}
+    changes: Annotated[list[Change], msgspec.Meta(max_length=MOST_CHANGES)] = []
 
 
 class GraphFile(WorldFile, frozen=True, kw_only=True):
     transitions: Annotated[list[Transition], msgspec.Meta(min_length=1)]
-    start: str | int | list[str | int]
-    terminal: str | int | list[str | int] = []
+    start: Names
+    terminal: Names = []

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MAX_OUTCOMES = 10_000_000
 MAX_REWARD = 1e12
 
-_CHANCE_TOLERANCE = 1e-3 + 1e-9  # Three times 0.333 is meant as 1.
+CHANCE_TOLERANCE = 1e-3 + 1e-9  # Three times 0.333 is meant as 1.
 
 Outcome = tuple[float, int, float, bool] | tuple[float, int, float, bool, float]
 """Chance, next state, reward and whether the episode ends, as in Gymnasium; then any noise."""
@@ -161,7 +161,7 @@ def check_table(
     sizes = np.maximum(np.abs(table.reward), np.abs(noise))
     faults = {
         "chances that are not all between 0 and 1": ~((chance >= 0) & (chance <= 1)).all(-1),
-        "chances that do not add up to 1": np.abs(total - 1) > _CHANCE_TOLERANCE,
+        "chances that do not add up to 1": np.abs(total - 1) > CHANCE_TOLERANCE,
         "a next state that does not exist": ~((after >= 0) & (after < table.n_states)).all(-1),
         f"a reward that is not within ±{MAX_REWARD:g}": ~(sizes <= MAX_REWARD).all(-1),
     }

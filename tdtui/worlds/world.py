@@ -211,7 +211,7 @@ class World:
 
     def rules(self, max_steps: int | None) -> str:
         """Say in one line what is paid, how moves go wrong and when an episode is cut off."""
-        parts = [] if self.model else ["live, no model"]
+        parts = [] if self.model else ["live, no model" if self.environment.is_live else "no model"]
         if self.rewards:
             parts.append(self.rewards)
         if self.model and self.layout.spatial and (self.slip or not self.layout.wind):
@@ -223,7 +223,10 @@ class World:
     def need_a_model(self, what: str) -> Table:
         """Return the model, or raise BadInput that says what cannot be had without one."""
         if self.model is None:
-            raise BadInput(f"{what} is not available: {self.name} runs live, with no model")
+            lack = "runs live, with no model" if self.environment.is_live else "has no model"
+            if self.has_bins and not self.environment.is_live:
+                lack = "has continuous states, and so no model"
+            raise BadInput(f"{what} is not available: {self.name} {lack}")
         return self.model
 
     @cached_property
@@ -232,7 +235,7 @@ class World:
         if self.endless:
             return True
         has_goal = (self.layout.ground == Ground.GOAL).any()
-        return not (self.can_end or has_goal) and self.environment.largest_reward > 0
+        return not (self.can_end or has_goal) and self._has_a_point
 
     @cached_property
     def sooner_is_better(self) -> bool:
@@ -261,7 +264,12 @@ class World:
             return None
         if goals.size:
             return f"{self.name} has no way from the start to a goal"
-        return None if table.largest_reward else f"{self.name} has no goal and pays nothing"
+        return None if self._has_a_point else f"{self.name} has no goal and pays nothing"
+
+    @property
+    def _has_a_point(self) -> bool:
+        """Whether it pays anything, or is there to show what becomes of its first weights."""
+        return self.environment.largest_reward > 0 or self.vectors is not None
 
 
 def signed(reward: float) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tdtui.core.types import Flags
+from tdtui.worlds.blackjack import NATURAL, Hand
 from tdtui.worlds.layout import Action, Drawing, Ground, Layout, glyphs_for
 from tdtui.worlds.numbering import Axis, n_states_of
 
@@ -68,7 +69,7 @@ def blackjack_layout(axes: Sequence[Axis]) -> tuple[Layout, Flags]:
         _layout(grid, (Action("stick", "s"), Action("hit", "H"))),
         cells=np.column_stack([(21 - player).clip(0, 9), (dealer - 1).clip(0) + 11 * (1 - ace)]),
         names=[
-            f"{p}{'s' if a else ''}/{axes[1].label(d)}"
+            f"{_name_of(Hand(p, bool(a)))}/{axes[1].label(d)}"
             for p, d, a in zip(player.tolist(), dealer, ace.tolist(), strict=True)
         ],
         row_labels=list(map(str, range(21, 11, -1))),
@@ -77,6 +78,12 @@ def blackjack_layout(axes: Sequence[Axis]) -> tuple[Layout, Flags]:
         caption="sum ↑ dealer's card →",
     )
     return layout, (dealer > 0) & (player <= 21) & (player >= np.where(ace, 12, 4))
+
+
+def _name_of(hand: Hand) -> str:
+    if hand == NATURAL:
+        return "BJ"
+    return f"{hand.total}s" if hand.usable_ace else str(hand.total)
 
 
 def _layout(states: Any, actions: tuple[Action, ...], **more: Any) -> Layout:

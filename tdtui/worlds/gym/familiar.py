@@ -9,9 +9,10 @@ import numpy as np
 
 from tdtui.core.settings import Values, parse_values
 from tdtui.core.types import Flags
+from tdtui.worlds import blackjack
 from tdtui.worlds.classic.acrobot import TOP_SPINS
 from tdtui.worlds.classic.environment import TaskName
-from tdtui.worlds.environment import Benchmark
+from tdtui.worlds.environment import Benchmark, Environment
 from tdtui.worlds.gym.charts import blackjack_layout
 from tdtui.worlds.gym.tables import Env, is_altered
 from tdtui.worlds.layout import Layout
@@ -42,6 +43,8 @@ class Familiar:
     benchmark: Benchmark | None = None
     task: TaskName | None = None
     """The compiled task that is the same as this very environment."""
+    modelled: Callable[[Any], Environment] | None = None
+    """Returns an environment with a table that is the same as the unwrapped one."""
     with_tiles: Values = field(default_factory=dict)
     """If it is learnt with tiles unless bins are asked for: the defaults that go with tiles."""
     axes_for_tiles: Sequence[Axis] = ()
@@ -69,11 +72,8 @@ _BY_CLASS = {
     "BlackjackEnv": Familiar(
         rules=_blackjack_rules,
         actions=("stick", "Hit"),
-        axes=[
-            {"name": "player"},
-            {"name": "dealer", "words": ["-", "A", *map(str, range(2, 11))]},
-            {"name": "usable ace", "words": ["no", "yes"]},
-        ],
+        axes=[{"name": axis.name, "words": axis.words} for axis in blackjack.AXES],
+        modelled=lambda env: blackjack.Blackjack(bool(env.natural), bool(env.sab)),
         layout=blackjack_layout,
         defaults=_AVERAGING | parse_values({"gamma": 1, "epsilon": 0.3}),
         defaults_by_method={
@@ -137,7 +137,9 @@ def familiar(env: Env) -> Familiar:
         return Familiar()
     known = _BY_CLASS[base.__name__]
     if type(inner) is not base or is_altered(env):
-        return replace(known, rules=Familiar().rules, caveats={}, benchmark=None, task=None)
+        return replace(
+            known, rules=Familiar().rules, caveats={}, benchmark=None, task=None, modelled=None
+        )
     if _constants_of(inner) != _constants_of(base()):
         same_rules = known.rules(inner) == known.rules(base())
         return replace(known, benchmark=known.benchmark if same_rules else None, task=None)

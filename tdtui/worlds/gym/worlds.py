@@ -117,6 +117,10 @@ def _world(
     known = familiar(env)
     if known.task:
         world = _classic_world(name, env, binning, known)
+    elif known.modelled and known.layout:
+        with_bins(axes_of(env.observation_space), binning, [])
+        modelled = known.modelled(inner)
+        world = World(name, modelled, known.layout(modelled.numbering.axes)[0], known.rules(inner))
     else:
         environment = replace(environment, n_actions=interface.n_actions, interface=interface)
         world = _live_world(name, env, limit, binning, environment, table)
