@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
 
-import numpy as np
-
 from tdtui.engine.arguments import NEVER
 from tdtui.engine.chunks import Chunker
 from tdtui.engine.group import NO_GOAL, Goal, RunGroup, Steering, new_group
@@ -20,7 +18,7 @@ from tdtui.engine.setup import Setup
 from tdtui.explain.update import Update
 from tdtui.timeline.checkpoints import Checkpoints
 from tdtui.timeline.edits import EditLog
-from tdtui.timeline.frames import Frame, Sample
+from tdtui.timeline.frames import Frame, Sample, observation_of, sample_of
 from tdtui.timeline.recording import StepRecorder
 
 _CHUNK_SECONDS = 0.013
@@ -226,6 +224,7 @@ class Timeline:
             [self._samples[step][pane] for step in earlier],
             update,
             run.diverged,
+            observation_of(run),
         )
 
     def _drop_the_future(self) -> None:
@@ -257,7 +256,7 @@ class Timeline:
     def _arrive(self) -> None:
         now = self.group.step
         if now == 0 or now == self._next_sample(now - 1):
-            self._samples[now] = list(map(_sample_of, self.group.runs))
+            self._samples[now] = list(map(sample_of, self.group.runs))
         for edit in self.edit_log.edits.get(now, ()):
             self._change(self.group.runs[edit.pane], self.edit_log.setup_of(edit))
 
@@ -290,10 +289,3 @@ class Timeline:
             for pane, run in enumerate(group.runs)
         ]
         self._arrive()
-
-
-def _sample_of(run: Run) -> Sample:
-    tables = run.setup.tables_of(run.agent).items()
-    with np.errstate(over="ignore"):
-        kept = {name: values.astype(np.float32) for name, values in tables if name in ("Q", "V")}
-    return Sample(run.points, kept)

@@ -7,6 +7,8 @@ showing. This is also the one place where the screen looks up settings.
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from tdtui.core.policies import probability
 from tdtui.core.settings import SETTINGS, Setting
 from tdtui.core.types import Flags, Floats, Ints, Records
@@ -14,7 +16,9 @@ from tdtui.engine.setup import Setup
 from tdtui.exact.route import Route, greedy_route
 from tdtui.methods.registry import METHODS
 from tdtui.timeline.frames import Frame
+from tdtui.worlds.layout import Drawing
 from tdtui.worlds.numbering import Axis
+from tdtui.worlds.world import World
 
 
 def views_of(frame: Frame) -> list[str]:
@@ -24,7 +28,22 @@ def views_of(frame: Frame) -> list[str]:
     if frame.setup.plans:
         return ["V", "Q", "error", "wrong", "exact"]
     own = frame.setup.method.tables(frame.agent.memory)
+    if plane_axes(frame.setup.world):
+        return ["Q", *own, "policy", "visits"]
     return ["Q", *own, "V", "error", "wrong", "exact", "visits"]
+
+
+def plane_axes(world: World) -> tuple[int, ...]:
+    """Return which numbers of an observation its map has across and up, if both are continuous."""
+    layout, axes = world.layout, world.numbering.axes
+    is_a_chart = layout.drawing is Drawing.CHART and min(layout.shape) > 1
+    if not (is_a_chart and world.has_bins and world.raw_size > 1):
+        return ()
+    corner, beside, below = np.transpose(
+        np.unravel_index(layout.states[[0, 0, 1], [0, 1, 0]], [axis.size for axis in axes])
+    )
+    shown = int((beside != corner).argmax()), int((below != corner).argmax())
+    return shown if all(axes[number].binned for number in shown) else ()
 
 
 def values_of(frame: Frame) -> Floats:

@@ -2,12 +2,11 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
 
 from tdtui.core.types import Records
 from tdtui.engine.setup import TakesNoSteps, need_steps
 from tdtui.timeline import searches
-from tdtui.timeline.frames import Frame
+from tdtui.timeline.frames import Frame, played_frame
 from tdtui.ui.context import Context
 from tdtui.ui.dialogs.explanation import ExplanationPage
 from tdtui.ui.drawing.views import meaning_of
@@ -22,6 +21,8 @@ _ARROWS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
 _SIDEWAYS = {"←": (0, -1), "→": (0, 1)}
 """The arrow keys for actions that have no move on a map, but look like one."""
 _PLAYED_STEPS_A_SECOND = 8
+_PLAYED_MOMENTS_A_SECOND = 16
+"""Steps through a continuous space are small, and should look like motion."""
 _MOST_SECONDS_PLAYED = 12
 
 
@@ -184,16 +185,17 @@ async def _play(context: Context) -> None:
     episodes = await asyncio.to_thread(_greedy_episodes, frames, context.view.plays)
     context.say("The greedy policy plays, and nothing is learnt.")
     longest = max(len(steps) for steps, _ in episodes)
-    stride = 1 + longest // (_PLAYED_STEPS_A_SECOND * _MOST_SECONDS_PLAYED)
+    rate = _PLAYED_MOMENTS_A_SECOND if frames[0].setup.world.has_bins else _PLAYED_STEPS_A_SECOND
+    stride = 1 + longest // (rate * _MOST_SECONDS_PLAYED)
     for shown in [*range(0, longest, stride), longest]:
         if trainer.frames is not frames:
             return
         context.view.playback = [
-            replace(frame, state=int(steps[0]["state"]), trail=steps[:shown], update=None)
+            played_frame(frame, steps, shown)
             for frame, (steps, _) in zip(frames, episodes, strict=True)
         ]
         context.painter.paint()
-        await asyncio.sleep(1 / _PLAYED_STEPS_A_SECOND)
+        await asyncio.sleep(1 / rate)
     if trainer.frames is frames:
         context.say(_describe_endings([ending for _, ending in episodes]))
 

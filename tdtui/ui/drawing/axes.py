@@ -111,7 +111,15 @@ def tick_label(value: float, step: float, largest: float) -> str:
 def round_ticks(first: float, last: float, width: int, counted: bool) -> dict[float, str]:
     """Return round places between two ends, as many as suit so many columns."""
     least = (last - first) / min(max(4, width // _COLUMNS_A_TICK), 10)
-    step = next(round_steps(max(least, 1) if counted else least))
+    return _multiples(first, last, next(round_steps(max(least, 1) if counted else least)))
+
+
+def ticks_within(first: float, last: float, most: int) -> dict[float, str]:
+    """Return about so many round places between two ends, and never fewer than two."""
+    return _multiples(first, last, next(round_steps((last - first) / max(most, 5))))
+
+
+def _multiples(first: float, last: float, step: float) -> dict[float, str]:
     multiples = range(math.ceil(first / step - 1e-9), math.floor(last / step + 1e-9) + 1)
     return {n * step: tick_label(n * step, step, last) for n in multiples}
 

@@ -10,9 +10,8 @@ from tdtui.core.types import Flags, Floats, Ints
 from tdtui.experiments.chart import Chart, Line
 from tdtui.ui.drawing import axes, palette
 from tdtui.ui.drawing.canvas import BG, CHAR, FG, Canvas, Span
+from tdtui.ui.drawing.sketch import BRAILLE, braille_bits
 
-_BRAILLE = 0x2800
-_DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 _LEAST_MARGIN, _SHORT_NAME = 4, 5
 
 
@@ -74,8 +73,7 @@ class Plot:
         dots &= (columns >= places[0] - 0.5) & (columns <= places[-1] + 0.5)
         if dashed:
             dots &= columns % 2 == 0
-        bits: Ints = np.einsum("yixj,ij->yx", dots.reshape(height, 4, width, 2), _DOTS)
-        return bits
+        return braille_bits(dots)
 
     def cells_within(self, x: Floats, lows: Floats, highs: Floats) -> Flags:
         """Return the cells whose middles lie in a band."""
@@ -108,12 +106,12 @@ def draw_chart(canvas: Canvas, chart: Chart, colour: int | None = None) -> Canva
     truth = np.zeros(cells.shape[:2], np.int64)
     if chart.reference:
         truth = plot.dots_of(chart.reference.x, chart.reference.y, dashed=True)
-        cells[truth > 0, CHAR], cells[truth > 0, FG] = _BRAILLE | truth[truth > 0], palette.MUTED
+        cells[truth > 0, CHAR], cells[truth > 0, FG] = BRAILLE | truth[truth > 0], palette.MUTED
     if not chart.lines:
         return plot.area
     dots = np.array([plot.dots_of(line.x, line.y) for line in chart.lines])
     inked = dots.any(axis=0)
-    cells[inked, CHAR] = _BRAILLE | (np.bitwise_or.reduce(dots) | truth)[inked]
+    cells[inked, CHAR] = BRAILLE | (np.bitwise_or.reduce(dots) | truth)[inked]
     cells[inked, FG] = np.array(colours)[_taking_turns(dots > 0)][inked]
     if chart.reference and not np.ptp(chart.reference.y):
         _name_level(plot.area, chart.reference.title, truth > 0, dots.sum(axis=0) > 0)

@@ -37,7 +37,7 @@ def errors_of(frame: Frame, evaluation: "Evaluation | None") -> Points:
         return np.zeros(0), np.zeros(0)
     tables = {frame.curve.count: _estimates(frame)}
     earliest = frame.curve.count
-    for points, sampled in reversed(frame.samples):
+    for _, points, sampled, _ in reversed(frame.samples):
         if "V" not in sampled or points > earliest:  # Another kind of method ran until then.
             break
         earliest = points

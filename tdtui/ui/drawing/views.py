@@ -20,6 +20,7 @@ _ROUNDING = 1e-9
 _MEANINGS = {
     "Q": "what each action seems worth",
     "V": "what each state seems worth",
+    "policy": "which action seems best",
     "error": "how far from the exact values",
     "wrong": "what wrong choices lose",
     "exact": "the values that it aims at",
@@ -46,6 +47,8 @@ class Heat:
     note: str = ""
     follows_the_agent: bool = True
     """Whether the arrows are the agent's own, so that its route goes with them."""
+    shows_policy: bool = False
+    """Whether an image is coloured by the greedy action, and not by the values."""
 
     @cached_property
     def state_values(self) -> Floats:
@@ -88,12 +91,14 @@ def heat_of(view: str, frame: Frame, evaluation: "Evaluation | None", arrows: bo
     changed = _changed(frame)
     known = changed | (acts & tried_entries(frame))
     learnt = row_any(changed)[:, 0]
-    best = _greedy_where_they_differ(agent.Q) if arrows else np.zeros(agent.Q.shape, bool)
+    best = greedy_where_they_differ(agent.Q) if arrows else np.zeros(agent.Q.shape, bool)
 
     if view == "visits":
         tried = visits > 0
         quantity = _of_states("visits", visits)
         return Heat("Visits", quantity, visits.astype(float), tried, row_any(tried)[:, 0], best)
+    if view == "policy":
+        return Heat("Policy", "max Q", values, known, learnt, best, table="Q", shows_policy=True)
     if view == "V":
         quantity = "V" if "V" in tables else "max Q"
         values = tables["V"] if "V" in tables else row_max(agent.Q)
@@ -101,7 +106,7 @@ def heat_of(view: str, frame: Frame, evaluation: "Evaluation | None", arrows: bo
         return Heat("V heatmap", quantity, values, row_any(known), learnt, best, table="V")
     if view in tables:
         if view != "Q" and arrows:
-            best = _greedy_where_they_differ(tables[view])
+            best = greedy_where_they_differ(tables[view])
         quantity = _of_states(view, tables[view])
         return Heat(f"{view} heatmap", quantity, tables[view], known, learnt, best, table=view)
     if evaluation is None:
@@ -154,7 +159,7 @@ def _of_states(quantity: str, values: Floats | Ints) -> str:
     return f"max {quantity}" if values.shape[1] > 1 else quantity
 
 
-def _greedy_where_they_differ(Q: Floats) -> Flags:
+def greedy_where_they_differ(Q: Floats) -> Flags:
     """A state whose actions all tie has nothing to point at."""
     greedy = greedy_actions(Q)
     return greedy & row_any(np.isfinite(Q) & ~greedy)

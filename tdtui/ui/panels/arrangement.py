@@ -11,7 +11,7 @@ from tdtui.ui.panels.backup import backup_size
 from tdtui.ui.panels.maps import LEAST_PLOT_HEIGHT, caption_rows, key_to, plots_estimates
 from tdtui.ui.panels.scenes.graph import count_edges, is_a_small_graph
 from tdtui.ui.panels.update import rows_for_update, rows_for_updates
-from tdtui.ui.presentation import views_of
+from tdtui.ui.presentation import plane_axes, views_of
 from tdtui.worlds.layout import Layout
 
 SMALLEST = 60, 18
@@ -26,6 +26,9 @@ _LEAST_PANE_WIDTH = 26
 _LEAST_SEEDS = 6
 _LEAST_TRACES = 7
 _MOST_PLOT = 16
+_LEAST_IMAGE, _MOST_IMAGE = 11, 27
+_LEAST_SCENE = 14
+_WIDTH_FOR_TWO_IMAGES = 116
 
 
 class Box(NamedTuple):
@@ -91,8 +94,11 @@ def arrange(
     whole = _least_map_height(frame)
     wanted = whole if whole <= room - last - least else min(whole, height // 3)
     update = max(least, min(update, room - last - wanted))
-    upper = _Upper(frame, body._replace(height=room - last - update), with_backup=not explaining)
-    if gap and not inspecting and upper.cell_height < 2:  # So does the plot, for taller cells.
+    area = body._replace(height=room - last - update)
+    kind = _UpperWithImages if plane_axes(frame.setup.world) else _Upper
+    upper = kind(frame, area, with_backup=not explaining)
+    # So does the plot, for taller cells.
+    if gap and not inspecting and isinstance(upper, _Upper) and upper.cell_height < 2:
         taller = _Upper(frame, body._replace(height=room - 1 - update), with_backup=not explaining)
         if taller.cell_height >= 2:
             upper, last = taller, 1
@@ -222,6 +228,31 @@ class _Upper:
             self._stacked = True
 
 
+class _UpperWithImages:
+    """The scene and the values over a continuous space, and with room the policy and the backup."""
+
+    def __init__(self, frame: Frame, area: Box, with_backup: bool) -> None:
+        self.area = area
+        self._setup, self._with_backup = frame.setup, with_backup
+        self._has_two_images = "policy" in views_of(frame) and area.width >= _WIDTH_FOR_TWO_IMAGES
+
+    def height_needed(self) -> int:
+        return min(self.area.height, max(_MOST_IMAGE, self.area.width // 6))
+
+    def boxes(self, height: int) -> Boxes:
+        x, y, width, _ = self.area
+        left = max(24, width * 9 // 32 if self._has_two_images else min(48, width * 3 // 8))
+        each = (width - left) // (2 if self._has_two_images else 1)
+        boxes = {"world": Box(x, y, left, height), "heatmap": Box(x + left, y, each, height)}
+        if self._has_two_images:
+            boxes["policy"] = Box(x + left + each, y, width - left - each, height)
+        below = max(_LEAST_BACKUP[1], backup_size(self._setup)[1])
+        if self._with_backup and left >= _LEAST_BACKUP[0] and height - below > _LEAST_SCENE:
+            boxes["world"] = Box(x, y, left, height - below - 1)
+            boxes["backup"] = Box(x, y + height - below, left, below)
+        return boxes
+
+
 # Several runs
 
 
@@ -272,6 +303,8 @@ def arrange_side_by_side(
 def _least_map_height(frame: Frame) -> int:
     """Return the height that shows the whole map with a row to a cell."""
     layout = frame.setup.world.layout
+    if plane_axes(frame.setup.world):
+        return _LEAST_IMAGE
     if is_a_small_graph(frame.setup.world):
         return 1 + count_edges(frame.setup.world)
     if plots_estimates(frame):
@@ -294,6 +327,8 @@ def _best_grid(
         wide, high = width // grid[1], height // grid[0]
         if high < 3:
             return (-1,)
+        if plane_axes(frames[0].setup.world):  # An image is best about as wide as it is high.
+            return 1, min(wide - 8, 3 * (high - 3))
         if plots_estimates(frames[0]) or is_a_small_graph(frames[0].setup.world):
             return high >= _least_map_height(frames[0]), min(wide, 40)
         shape = _pane_shape(layout, wide, high)
@@ -316,6 +351,8 @@ def _best_grid(
 def _pane_height(frame: Frame, width: int, height: int) -> int:
     """What a pane does not need goes to the curves."""
     layout = frame.setup.world.layout
+    if plane_axes(frame.setup.world):
+        return min(height, _MOST_IMAGE)
     if is_a_small_graph(frame.setup.world):
         return min(height, 2 + 2 * count_edges(frame.setup.world))
     if plots_estimates(frame):

@@ -19,7 +19,10 @@ from tdtui.ui.panels.maps import (
     caption_rows,
     plots_estimates,
 )
-from tdtui.ui.presentation import values_of, views_of
+from tdtui.ui.drawing.plane import Plane
+from tdtui.ui.drawing.plane_views import heat_on
+from tdtui.ui.panels.images import RunImage, plane_for, policy_key
+from tdtui.ui.presentation import plane_axes, values_of, views_of
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
@@ -61,6 +64,9 @@ class Heatmap:
         shows_route = beside_the_world or not frame.setup.world.layout.spatial
         most = Detail.ACTIONS if by_action and shows_route else Detail.VALUE
         shape = self.cell_for(frame, canvas.width - 2, canvas.height - 1, most)
+        if is_an_image(frame, shape):
+            self.draw_image(canvas, frame, evaluation, followable, cursor, self.view_in(frame))
+            return
         heat = self.heat_for(frame, evaluation, shape)
         shown = heat.coloured
         if followable and frame.setup.world.layout.slices:  # At speed the slices flicker past.
@@ -78,6 +84,32 @@ class Heatmap:
         errors = [] if heat.table == "Q" else error_notes(evaluation)
         run_map.draw(canvas.section([title], *notes, *ramp), errors)
 
+    def draw_image(
+        self,
+        canvas: Canvas,
+        frame: Frame,
+        evaluation: "Evaluation | None",
+        followable: bool,
+        cursor: int | None,
+        view: str,
+    ) -> None:
+        """Draw one view of a continuous space."""
+        plane = plane_for(frame, canvas.width - 2, canvas.height - 1, followable, cursor)
+        heat = heat_on(plane, view, frame, evaluation)
+        room = canvas.width - len(heat.title) - 6
+        if heat.shows_policy:
+            scale, key = Scale(), policy_key(frame.setup.world.layout, room)
+        else:
+            scale = self.scale_for(heat.coloured, followable)
+            key = legend(heat.quantity, scale, heat.coloured, room)
+        title = Span(heat.title, palette.ACCENT, bold=True, action="next_view")
+        image = RunImage(frame, plane, heat, scale, palette.AGENT, followable, cursor)
+        image.draw(canvas.section([title], *key), [])
+
+    def view_beside(self, frame: Frame) -> str:
+        """Return the view for a second image: the policy, unless the first has that."""
+        return views_of(frame)[0] if self.view_in(frame) == "policy" else "policy"
+
     def cell_for(
         self, frame: Frame, width: int, height: int, most: Detail, least_width: int = 0
     ) -> CellShape:
@@ -93,6 +125,8 @@ class Heatmap:
         calm = without_crowding(shapes[0], least_width)
         if self.view_in(frame) == "Q" and calm != shapes[0]:
             shapes.insert(0, calm)
+        if plane_axes(frame.setup.world):
+            shapes = list(dict.fromkeys([CellShape(Detail.PIXEL), *shapes]))
         self.zoom_levels = len(shapes)
         return shapes[self.zoom % len(shapes)]
 
@@ -104,6 +138,11 @@ class Heatmap:
         fit = scale_of_differences if signed else scale_for
         self._scales[signed] = fit(shown, previous)
         return self._scales[signed]
+
+
+def is_an_image(frame: Frame, shape: CellShape) -> bool:
+    """Whether a map with such cells is drawn as an image of a continuous space."""
+    return shape.detail == Detail.PIXEL and bool(plane_axes(frame.setup.world))
 
 
 def error_notes(evaluation: "Evaluation | None") -> list[str]:

@@ -73,7 +73,7 @@ def _columns(
     name, values = setup.method.values.name, values_of(frame)
     visits, chances = visits_of(frame), chances_of(frame, s)
     traces = setup.traces_of(frame.agent)
-    past = [tables[name][s] for _, tables in frame.samples if name in tables][1 - history :]
+    past = [each.tables[name][s] for each in frame.samples if name in each.tables][1 - history :]
     entries = actions if values.shape[1] > 1 else [0]
     exact = None if evaluation is None else evaluation.exact[s].round(12)
     learnt = {

@@ -16,7 +16,11 @@ from tdtui.ui.drawing.canvas import Canvas, Span, shortened, width_of
 from tdtui.ui.drawing.cells import Detail
 from tdtui.ui.drawing.results_text import badge
 from tdtui.ui.drawing.views import Heat, difference
-from tdtui.ui.panels.heatmap import Heatmap, error_notes, legend
+from tdtui.ui.panels.heatmap import Heatmap, error_notes, is_an_image, legend
+from tdtui.ui.drawing.plane import Plane
+from tdtui.ui.drawing.plane_views import heat_on
+from tdtui.ui.panels.images import RunImage, plane_for, policy_key
+from tdtui.ui.panels.world import scene_of
 from tdtui.ui.panels.maps import RunMap
 from tdtui.ui.presentation import shows_error
 
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
 
 _LEAST_WIDTH_FOR_A_NUMBER = 7
 """Panes are there to be told apart at a glance, so only roomy cells have one."""
+_LEAST_WIDTH_FOR_A_SCENE = 70
 
 
 class Panes:
@@ -38,6 +43,7 @@ class Panes:
         size: tuple[int, int],
         followable: bool,
         reference: int | None,
+        cursor: int | None = None,
     ) -> None:
         width, height = size[0] - 2, size[1] - 1
         self._frames, self._evaluations, self._followable = frames, evaluations, followable
@@ -45,8 +51,20 @@ class Panes:
         self._shape = heatmap.cell_for(
             frames[0], width, height, Detail.VALUE, _LEAST_WIDTH_FOR_A_NUMBER
         )
+        self._cursor, self._scene_width = cursor, 0
+        self._planes: list[Plane] = []
+        if is_an_image(frames[0], self._shape):
+            if width >= _LEAST_WIDTH_FOR_A_SCENE:
+                self._scene_width = width * 3 // 8
+            # A difference is taken between the same points.
+            sliced = frames if reference is None else [frames[reference]] * len(frames)
+            room = width - self._scene_width, height
+            self._planes = [plane_for(frame, *room, followable, cursor) for frame in sliced]
         self._heats = [
-            heatmap.heat_for(*pane, self._shape) for pane in zip(frames, evaluations, strict=True)
+            heat_on(self._planes[pane], heatmap.view_in(frame), frame, evaluation)
+            if self._planes
+            else heatmap.heat_for(frame, evaluation, self._shape)
+            for pane, (frame, evaluation) in enumerate(zip(frames, evaluations, strict=True))
         ]
         self._signed = [reference not in (None, pane) for pane in range(len(frames))]
         if reference is not None:
@@ -63,22 +81,14 @@ class Panes:
     def legend(self, width: int) -> list[Span]:
         """Return what the colours stand for."""
         signed = any(self._signed)
+        if self._planes and not signed and all(heat.shows_policy for heat in self._heats):
+            return policy_key(self._frames[0].setup.world.layout, width)
         quantity = min((heat.quantity for heat in self._of_kind(signed)), key=len)
         return legend(quantity, self._scales[signed], self._shown(signed), width)
 
-    def draw(self, canvas: Canvas, pane: int, selected: bool, cursor: int | None) -> None:
+    def draw(self, canvas: Canvas, pane: int, selected: bool) -> None:
         frame, heat, signed = self._frames[pane], self._heats[pane], self._signed[pane]
-        colour, evaluation = palette.series(pane), self._evaluations[pane]
-        run_map = RunMap(
-            frame=frame,
-            evaluation=evaluation,
-            heat=heat,
-            scale=self._scales[signed],
-            shape=self._shape,
-            colour=colour,
-            followable=self._followable,
-            cursor=cursor,
-        )
+        evaluation, run_map = self._evaluations[pane], self._map_of(pane)
         title = self._title(pane, selected, canvas.width - 2)
         # All panes have the room of the one with the longest title, so that their words are alike.
         room = canvas.width - max(width_of(title), 4 + max(map(cell_len, self._titles))) - 6
@@ -92,7 +102,18 @@ class Panes:
         # The status line names the view, so a title is added only where it is the pane's own.
         is_its_own = any(other.title != heat.title for other in self._heats)
         notes = [heat.title] if is_its_own else []
-        run_map.draw(canvas.section(title, *note), notes + _standing(frame, evaluation))
+        inside, left = canvas.section(title, *note), self._scene_width
+        if left:
+            scene_of(frame.setup.world)(inside.part(0, 0, left - 1, inside.height), frame)
+        beside = inside.part(left, 0, inside.width - left, inside.height)
+        run_map.draw(beside, notes + _standing(frame, evaluation))
+
+    def _map_of(self, pane: int) -> RunMap | RunImage:
+        frame, heat, colour = self._frames[pane], self._heats[pane], palette.series(pane)
+        scale, looked_at = self._scales[self._signed[pane]], (self._followable, self._cursor)
+        if self._planes:
+            return RunImage(frame, self._planes[pane], heat, scale, colour, *looked_at)
+        return RunMap(frame, self._evaluations[pane], heat, scale, self._shape, colour, *looked_at)
 
     def _title(self, pane: int, selected: bool, width: int) -> list[Span]:
         colour, action = palette.series(pane), f"select_pane({pane})"

@@ -85,6 +85,9 @@ def one_pane(width: int, height: int, inputs: PanelInputs, learning: Frame) -> P
         "heatmap": lambda canvas: heatmap.draw(
             canvas, frame, evaluation, followable, cursor, "world" in boxes
         ),
+        "policy": lambda canvas: heatmap.draw_image(
+            canvas, frame, evaluation, followable, cursor, heatmap.view_beside(frame)
+        ),
         "traces": lambda canvas: draw_traces(canvas, frame),
         "update": lambda canvas: draw_update(canvas, learning),
         "backup": lambda canvas: draw_backup(canvas, learning),
@@ -117,10 +120,10 @@ def side_by_side(
     boxes = arrange_side_by_side(frames, width, height, shown)
     size = boxes["pane 0"][2:]
     # The work is put off until they are painted, which may be in a thread.
-    panes = cache(lambda: Panes(heatmap, frames, evaluations, size, followable, reference))
+    panes = cache(lambda: Panes(heatmap, frames, evaluations, size, followable, reference, cursor))
 
     def draw_pane(pane: int, canvas: Canvas) -> None:
-        panes().draw(canvas, pane, pane == focus and not all_selected, cursor)
+        panes().draw(canvas, pane, pane == focus and not all_selected)
 
     drawers: Drawers = {f"pane {pane}": partial(draw_pane, pane) for pane in range(len(frames))}
     drawers["updates"] = lambda canvas: draw_updates(canvas, frames, yoked)

@@ -4,7 +4,13 @@ from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.ui.drawing.cells import map_size
-from tdtui.ui.panels.scenes.chart import draw_chart
+from tdtui.ui.panels.scenes.acrobot import draw_acrobot
+from tdtui.ui.panels.scenes.blackjack import draw_blackjack
+from tdtui.ui.panels.scenes.cart_pole import draw_cart_pole
+from tdtui.ui.panels.scenes.mountain_car import draw_mountain_car
+from tdtui.ui.panels.scenes.sliders import draw_sliders
+from tdtui.worlds.world import World
+from collections.abc import Callable
 from tdtui.ui.panels.scenes.graph import draw_graph
 from tdtui.ui.panels.scenes.grid import SMALLEST_TILE, draw_grid, last_move
 from tdtui.ui.panels.scenes.queue import draw_queue
@@ -15,15 +21,22 @@ _SCENES = {
     Drawing.GRID: draw_grid,
     Drawing.GRAPH: draw_graph,
     Drawing.QUEUE: draw_queue,
-    Drawing.CHART: draw_chart,
+    Drawing.CHART: draw_sliders,
 }
+_FAMILIAR = {
+    ("position", "velocity", "left", "none", "right"): draw_mountain_car,
+    ("position", "velocity", "angle", "spin", "left", "right"): draw_cart_pole,
+    ("angle 1", "angle 2", "spin 1", "spin 2", "left", "none", "right"): draw_acrobot,
+    ("cos 1", "sin 1", "cos 2", "sin 2", "spin 1", "spin 2", "left", "none", "right"): draw_acrobot,
+}
+"""By the names of the numbers and of the actions, which are the same when a task runs live."""
 _CLOSE_UP = 28, 10
 
 
 def least_size(layout: Layout) -> tuple[int, int]:
     """Return the width and height of the smallest panel for it. A large map gets a close-up."""
     if layout.drawing is Drawing.CHART:
-        return 22, 8
+        return 24, 8
     if layout.drawing is Drawing.QUEUE:
         return 24, 6
     if layout.drawing is Drawing.GRAPH:
@@ -37,4 +50,13 @@ def draw_world(canvas: Canvas, frame: Frame) -> None:
     note = last_move(frame)
     if len(steps) and not layout.spatial:
         note = [Span(f"last: {layout.actions[steps[-1]['action']].name}", palette.MUTED)]
-    _SCENES[layout.drawing](canvas.section("World", *note), frame)
+    scene_of(frame.setup.world)(canvas.section("World", *note), frame)
+
+
+def scene_of(world: World) -> Callable[[Canvas, Frame], None]:
+    """Return what draws a world, without a heading."""
+    layout = world.layout
+    if "usable ace" in layout.column_groups:
+        return draw_blackjack
+    names = (*(axis.name for axis in world.numbering.axes), *(a.name for a in layout.actions))
+    return _FAMILIAR[names] if world.raw_size and names in _FAMILIAR else _SCENES[layout.drawing]

@@ -13,10 +13,11 @@ from tdtui.worlds.numbering import Axis, n_states_of
 
 _MOST_NAMED = 20_000
 _MOST_COLUMN_LABELS = 5
+_SWINGS = (("angle", "spin"), ("angle 1", "spin 1"), ("sin 1", "spin 1"))
 
 
 def chart_layout(axes: Sequence[Axis], action_names: Sequence[str]) -> Layout:
-    """Lay out the two axes with the most values, and make a slice for each value of the rest."""
+    """Lay out the two axes that tell most, and make a slice for each value of the rest."""
     sizes, count = [axis.size for axis in axes], n_states_of(axes)
     actions = tuple(map(Action, action_names, glyphs_for(action_names)))
     if len(axes) == 1:
@@ -24,7 +25,7 @@ def chart_layout(axes: Sequence[Axis], action_names: Sequence[str]) -> Layout:
         states = np.append(np.arange(count), [-1] * (-count % columns)).reshape(-1, columns)
         names = list(map(axes[0].label, range(count)))
         return _layout(states.astype(int), actions, names=names, row_labels=names[::columns])
-    x, y = sorted(sorted(range(len(axes)), key=lambda i: -sizes[i])[:2])
+    x, y = _most_telling(axes)
     # Counts are read like a map, row first. Measurements are read like a plot, rising upwards.
     x, y, rising = (x, y, -1) if axes[y].binned else (y, x, 1)
     others = [i for i in range(len(axes)) if i not in (x, y) and sizes[i] > 1]
@@ -53,6 +54,15 @@ def chart_layout(axes: Sequence[Axis], action_names: Sequence[str]) -> Layout:
         at = ", ".join(f"{axes[i].name} {axes[i].label(places[i, grid[0, 0]])}" for i in others)
         slices.append(replace(whole, states=grid, caption=f"{whole.caption} at {at}"))
     return replace(whole, slices=[slices[i] for i in slice_of.tolist()] if others else ())
+
+
+def _most_telling(axes: Sequence[Axis]) -> list[int]:
+    """Return an angle and its spin, or else the two axes with the most values."""
+    places = {axis.name: place for place, axis in enumerate(axes) if axis.size > 1}
+    for angle, spin in _SWINGS:
+        if angle in places and spin in places:
+            return [places[angle], places[spin]]
+    return sorted(sorted(range(len(axes)), key=lambda place: -axes[place].size)[:2])
 
 
 def blackjack_layout(axes: Sequence[Axis]) -> tuple[Layout, Flags]:

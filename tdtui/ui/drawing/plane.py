@@ -1,0 +1,106 @@
+"""The plane on which a continuous space is shown: two of its numbers, with the others held."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tdtui.core.numbers import precise
+from tdtui.core.types import Floats, Ints
+from tdtui.timeline.frames import Frame
+from tdtui.ui.presentation import plane_axes, steps_of
+from tdtui.worlds.numbering import Axis
+from tdtui.worlds.world import World
+
+_STEPS_ON_A_SLICE = 32
+"""A slice shows only the latest steps, for the earlier ones were taken far from it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """A grid of pixels, counted along the rows from the top left. Numbers are scaled to −1..1."""
+
+    world: World
+    through: Floats
+    """An observation that lies in the plane."""
+    width: int
+    height: int
+
+    @cached_property
+    def shown(self) -> list[int]:
+        """Which number goes across, and which up."""
+        return list(plane_axes(self.world))
+
+    @property
+    def axes(self) -> list[Axis]:
+        return [self.world.numbering.axes[number] for number in self.shown]
+
+    @cached_property
+    def points(self) -> Floats:
+        """The observation in the middle of each pixel."""
+        points = np.tile(self.through, (self.height, self.width, 1))
+        points[..., self.shown[0]] = _middles(self.width)
+        points[..., self.shown[1]] = _middles(self.height)[::-1, None]
+        return points.reshape(-1, len(self.through))
+
+    @cached_property
+    def states(self) -> Ints:
+        """The world's state at each pixel."""
+        axes = self.world.numbering.axes
+        sizes = np.array([axis.size for axis in axes])
+        # A counted number stands at the very edge of its place, where rounding could lose it.
+        nudges = [0 if axis.binned else 0.5 for axis in axes]
+        places = ((self.points + 1) / 2 * sizes + nudges).clip(0, sizes - 1).astype(int)
+        return np.asarray(np.ravel_multi_index(tuple(places.T), tuple(sizes)))
+
+    @property
+    def where(self) -> str:
+        """The numbers that are held, in words."""
+        held = [
+            f"{axis.name} {reading(axis, number)}"
+            for place, (axis, number) in enumerate(
+                zip(self.world.numbering.axes, self.through, strict=True)
+            )
+            if place not in self.shown
+        ]
+        return f"at {', '.join(held)}" if held else ""
+
+    def trajectory(self, frame: Frame) -> Floats:
+        """Return the two numbers of the latest observations of this episode, the agent's last."""
+        steps = steps_of(frame)
+        if len(steps):
+            steps = steps[steps["episode"] == steps[-1]["episode"]]
+        if len(self.through) > 2:
+            steps = steps[-_STEPS_ON_A_SLICE:]
+        return np.vstack([steps["seen"], frame.shown_observation])[:, self.shown].clip(-1, 1)
+
+
+def slice_point(frame: Frame, followable: bool, cursor: int | None) -> Floats:
+    """Return an observation for the plane to go through: the cursor's, or else the agent's.
+
+    At speed the agent's slices would flicker past, so the one that is visited most stands in.
+    """
+    world = frame.setup.world
+    middles: Floats = world.numbering.middles
+    if cursor is not None and cursor != frame.shown_state:
+        return middles[cursor]
+    if followable:
+        return frame.shown_observation
+    visits = frame.by_state.visits.sum(axis=1).reshape([a.size for a in world.numbering.axes])
+    by_slice = visits.sum(axis=plane_axes(world), keepdims=True)
+    return middles[np.broadcast_to(by_slice, visits.shape).argmax()]
+
+
+def reading(axis: Axis, scaled: float) -> str:
+    """Return a number of an observation, with as many decimals as suit its range."""
+    number = axis.unscaled(scaled)
+    if not axis.binned:
+        return axis.label(min(max(round(number - axis.low), 0), axis.size - 1))
+    decimals = 2 - int(np.floor(np.log10(axis.high - axis.low)))
+    if not (0 <= decimals <= 5 and abs(number) < 1e6):
+        return precise(number, 3)
+    return f"{round(number, decimals) + 0.0:.{decimals}f}".replace("-", "−")
+
+
+def _middles(count: int) -> Floats:
+    return (2 * np.arange(count) + 1) / count - 1

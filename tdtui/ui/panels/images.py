@@ -1,0 +1,151 @@
+"""One run over a continuous space: its values or policy as an image, and the agent's trajectory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tdtui.core.types import Ints
+from tdtui.timeline.frames import Frame
+from tdtui.ui.drawing import axes, palette
+from tdtui.ui.drawing.canvas import CHAR, FG, Canvas, Span, joined, width_of
+from tdtui.ui.drawing.plane import Plane, slice_point
+from tdtui.ui.drawing.scale import Scale
+from tdtui.ui.drawing.sketch import Sketch
+from tdtui.ui.drawing.spread import SPREAD_NOTE, spread_on, with_spread
+from tdtui.ui.drawing.viewport import paint_pixels
+from tdtui.ui.drawing.views import Heat
+from tdtui.worlds.layout import Layout
+from tdtui.worlds.numbering import Axis
+
+_LEFT, _BELOW = 6, 2
+"""The columns for the numbers of the upright axis, and the rows for the other's and the caption."""
+_LEVELS_TO_A_COLOUR = 2
+"""With fewer colours, fewer pixels change from one frame to the next."""
+_ROWS_A_TICK = 4
+_GLYPHS_APART = 5, 2
+
+
+def plane_for(
+    frame: Frame, width: int, height: int, followable: bool, cursor: int | None
+) -> Plane:
+    """Return the plane that fills so many characters, with its axes and its caption."""
+    through = slice_point(frame, followable, cursor)
+    return Plane(frame.setup.world, through, max(1, width - _LEFT), 2 * max(1, height - _BELOW))
+
+
+def policy_key(layout: Layout, width: int) -> list[Span]:
+    """Return each action on its colour, by its name if there is room."""
+    colours = palette.of_actions(len(layout.actions))
+    in_full = [a.name if a.name.startswith(a.glyph) else f"{a.glyph} {a.name}" for a in layout.actions]
+    for names in (in_full, [action.glyph for action in layout.actions]):
+        pairs = zip(names, colours.tolist(), strict=True)
+        key = [Span(f" {name} ", palette.BRIGHT, colour) for name, colour in pairs]
+        if width_of(key) <= width:
+            return key
+    return []
+
+
+@dataclass(frozen=True)
+class RunImage:
+    """A run's image, ready to be drawn. Its heat has a row for each pixel of the plane."""
+
+    frame: Frame
+    plane: Plane
+    heat: Heat
+    scale: Scale
+    colour: int
+    """That of its trajectory."""
+    followable: bool
+    cursor: int | None
+
+    def describe_route(self, width: int) -> str:
+        """Without a model there is no route to foresee."""
+        return ""
+
+    def draw(self, canvas: Canvas, notes: list[str]) -> None:
+        """Draw the image and, below it, as many of the notes as fit."""
+        plane = self.plane
+        area = canvas.part(_LEFT, 0, plane.width, plane.height // 2)
+        if (area.width, 2 * area.height) != (plane.width, plane.height):
+            return
+        colours, spread = self._colours(), None
+        if self.followable and self.heat.table and not self.heat.shows_policy:
+            spread = spread_on(plane, self.frame)
+        paint_pixels(area, with_spread(colours, spread).reshape(plane.height, plane.width))
+        area.mark_states(plane.states.reshape(plane.height, plane.width)[::2], 1, 1)
+        if self.heat.shows_policy:
+            self._name_regions(area)
+        if self.heat.follows_the_agent:
+            self._draw_trajectory(area)
+        if self.cursor is not None:
+            self._draw_cursor(area)
+        across, up = plane.axes
+        _draw_ticks(canvas, area, across, up)
+        own = [f"{across.name} → {up.name} ↑", self.heat.note]
+        spread_note = "" if spread is None else SPREAD_NOTE
+        caption = joined([*own, *notes, plane.where, spread_note], canvas.width)
+        indent = min(_LEFT, canvas.width - len(caption))
+        below = canvas.part(indent, area.height + 1, canvas.width - indent, 1)
+        below.write_centred(0, Span(caption, palette.MUTED))
+
+    def _colours(self) -> Ints:
+        heat, scale = self.heat, self.scale
+        if heat.shows_policy:
+            colours = palette.of_actions(heat.best.shape[1])[self._choices()]
+            return np.where(self._choices() < 0, palette.UNLEARNT, colours)
+        levels = scale.levels(heat.state_values)
+        if not scale.signed:
+            levels += _LEVELS_TO_A_COLOUR - 1 - levels % _LEVELS_TO_A_COLOUR
+        return np.where(heat.learnt, scale.fills[levels], palette.UNLEARNT)
+
+    def _choices(self) -> Ints:
+        """Return the greedy action at each pixel, or −1 where there is not just one."""
+        best = self.heat.best
+        return np.where(self.heat.learnt & (best.sum(axis=1) == 1), best.argmax(axis=1), -1)
+
+    def _name_regions(self, area: Canvas) -> None:
+        """Strew each region with its action's glyph, so that colour is not needed."""
+        choices = self._choices().reshape(self.plane.height, self.plane.width)
+        upper, lower = choices[::2], choices[1::2]
+        rows, columns = np.indices(upper.shape)
+        across, down = _GLYPHS_APART
+        on_the_lattice = (rows % down == 0) & ((columns + rows // down * 2) % across == 0)
+        named = on_the_lattice & (upper == lower) & (upper >= 0)
+        glyphs = np.array([ord(action.glyph) for action in self.plane.world.layout.actions])
+        area.cells[named, CHAR], area.cells[named, FG] = glyphs[upper[named]], palette.TEXT
+
+    def _draw_trajectory(self, area: Canvas) -> None:
+        sketch, numbers = Sketch(area), self.plane.trajectory(self.frame)
+        x, y = (numbers.T + 1) / 2 * [[sketch.width - 1], [sketch.height - 1]]
+        places = x + 1j * y
+        # An angle that goes round comes back in at the other side, and no line joins the two.
+        joins = np.abs(np.diff(numbers, axis=0)).max(axis=1) < 1
+        sketch.ink(sketch.lines(places[:-1][joins], places[1:][joins]), self.colour)
+        sketch.label(places[-1], Span("@", palette.INK, palette.AGENT, True))
+
+    def _draw_cursor(self, area: Canvas) -> None:
+        """Bracket the cell of the state that is inspected."""
+        assert self.cursor is not None
+        layout = self.plane.world.layout
+        (row, column), (rows, columns) = layout.cell(self.cursor), layout.shape
+        left, right = (round(edge * area.width / columns) for edge in (column, column + 1))
+        x = min(left, area.width - 2)
+        y = int((row + 0.5) * area.height / rows)
+        area.write(x, y, Span("[", palette.INK, palette.BRIGHT, True))
+        area.write(max(x + 1, right - 1), y, Span("]", palette.INK, palette.BRIGHT, True))
+
+
+def _draw_ticks(canvas: Canvas, area: Canvas, across: Axis, up: Axis) -> None:
+    for value, label in axes.ticks_within(up.low, up.high, area.height // _ROWS_A_TICK).items():
+        row = area.height - 1 - _place(value, up, area.height)
+        if len(label) < _LEFT:
+            canvas.write(_LEFT - 1 - len(label), row, Span(label, palette.MUTED))
+    ticks = axes.round_ticks(across.low, across.high, area.width, counted=False)
+    labels = {_place(value, across, area.width): label for value, label in ticks.items()}
+    for x, label in axes.spaced(labels, area.width, "").items():
+        canvas.write(_LEFT + x, area.height, Span(label, palette.MUTED))
+
+
+def _place(value: float, axis: Axis, count: int) -> int:
+    """Return in which of so many equal parts of an axis a value lies."""
+    return min(int((value - axis.low) / (axis.high - axis.low) * count), count - 1)
