@@ -60,6 +60,7 @@ class Composer:
         if width < SMALLEST[0] or height < SMALLEST[1]:
             return screenful.too_small(width, height)
         frames = view.frames(trainer)
+        view.heatmap.follow(view.frame(trainer).step)
         inputs = PanelInputs(
             frames=frames,
             evaluations=[

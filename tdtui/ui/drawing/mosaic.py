@@ -6,7 +6,8 @@ from itertools import compress
 import numpy as np
 
 from tdtui.core.numbers import fitted
-from tdtui.core.types import UNAVAILABLE, Flags, Ints
+from tdtui.core.types import UNAVAILABLE, Flags, Floats, Ints
+from tdtui.ui.drawing.spread import with_spread
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.ui.drawing.cell_grid import CellGrid
@@ -19,7 +20,7 @@ from tdtui.worlds.layout import Ground
 _TIE, _UNKNOWN = "+", "·"
 
 
-def draw_values(grid: CellGrid, heat: Heat, scale: Scale, marked: Collection[int]) -> None:
+def draw_values(grid: CellGrid, heat: Heat, scale: Scale, marked: Collection[int], spread: Floats | None) -> None:
     """Colour the cells and write in them. States that have learnt nothing recede.
 
     A `marked` state's best value is left out, for it would be taken for that of the formula.
@@ -27,7 +28,11 @@ def draw_values(grid: CellGrid, heat: Heat, scale: Scale, marked: Collection[int
     states = grid.states
     acts = (grid.ground < Ground.GOAL) & (heat.state_values[states] != UNAVAILABLE)
     learnt = acts & heat.learnt[states]
-    grid.fill(_colours(grid, heat, scale, learnt))
+    colours = _colours(grid, heat, scale, learnt)
+    if spread is not None:
+        of_cells = np.where(acts, spread[states], 0)
+        colours = with_spread(colours, of_cells if colours.ndim == 2 else of_cells[..., None])
+    grid.fill(colours)
     grid.stamp(acts & ~learnt, ord(_UNKNOWN), palette.FAINT)
     by_action = grid.shape.detail == Detail.ACTIONS and heat.values.shape[1] > 1
     if by_action:

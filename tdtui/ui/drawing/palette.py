@@ -25,7 +25,7 @@ WRITTEN = 218
 SHARING = 175
 FADING = (SHARING, SHARING, 139, 96, 60)
 """Those of a trace, from the strongest to the weakest."""
-SPREAD = np.array([WRITTEN, SHARING, 139, 96, 60])
+SPREAD = np.array([132, 96, 60])
 """Those of the places that share an update, from the most changed to the least."""
 
 FLOOR = (235, 236)
@@ -47,8 +47,8 @@ SIGNED = np.array([97, 54, 53, 237, 23, 29, 35])
 SERIES = (221, 210, 157, 183, 123, 205, 208, 252)
 """Those of the panes, their routes and their curves."""
 
-_FIRST_ACTION, _LAST_ACTION = 54, 29
-_OTHER_ACTIONS = (241, 94, 24, 88, 58, 95)
+_FIRST_ACTION, _LAST_ACTION = 61, 29
+_OTHER_ACTIONS = (239, 94, 24, 88, 58, 95)
 
 
 def of_actions(count: int) -> Ints:

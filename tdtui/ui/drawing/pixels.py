@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tdtui.core.types import Floats
+from tdtui.ui.drawing.spread import with_spread
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas
 from tdtui.ui.drawing.scale import Scale
@@ -14,7 +16,7 @@ from tdtui.worlds.layout import Ground, Layout
 
 
 def draw_pixels(
-    canvas: Canvas, heat: Heat, layout: Layout, scale: Scale, lit: Mapping[int, int]
+    canvas: Canvas, heat: Heat, layout: Layout, scale: Scale, lit: Mapping[int, int], spread: Floats | None
 ) -> int:
     """Paint the whole map, with the `lit` states in their colours. Return a block's side."""
     factor = shrink_factor(layout.shape, canvas)
@@ -22,6 +24,8 @@ def draw_pixels(
     values = shrunk(np.where(learnt, heat.state_values[layout.states], -np.inf), factor)
     ground = -shrunk(-layout.ground, factor)  # A block is a wall only if all of it is.
     floor = np.where(values > -np.inf, scale.colours(values), palette.UNLEARNT)
+    if spread is not None:
+        floor = with_spread(floor, shrunk(spread[layout.states], factor))
     colours = with_terrain(layout, ground, floor)
     rows, columns = (layout.cells[list(lit)] // factor).T
     colours[rows, columns] = list(lit.values())

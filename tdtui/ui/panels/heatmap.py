@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
 
 _LEGEND_WIDTH = 6
+_FEW_STEPS = 5
 
 
 class Heatmap:
@@ -37,6 +38,16 @@ class Heatmap:
         self.view, self.zoom = view, zoom
         self.zoom_levels = 1
         self._scales: dict[bool, Scale] = {}
+        self._step, self._is_stepping = 0, True
+
+    def follow(self, step: int) -> None:
+        """Note the step that is about to be shown."""
+        if step != self._step:
+            self._step, self._is_stepping = step, abs(step - self._step) <= _FEW_STEPS
+
+    def shows_spread(self, followable: bool) -> bool:
+        """An update's spread hides the values beneath, so it is kept for who goes step by step."""
+        return followable and self._is_stepping
 
     def view_in(self, frame: Frame) -> str:
         views = views_of(frame)
@@ -75,7 +86,7 @@ class Heatmap:
             ).states
             shown = heat.state_values[states[heat.learnt[states] & (states >= 0)]]
         scale = self.scale_for(shown, followable)
-        run_map = RunMap(frame, evaluation, heat, scale, shape, palette.AGENT, followable, cursor)
+        run_map = RunMap(frame, evaluation, heat, scale, shape, palette.AGENT, followable, self.shows_spread(followable), cursor)
         room = canvas.width - len(heat.title) - 6
         ramp = legend(heat.quantity, scale, shown, room)
         route = run_map.describe_route(room - width_of(ramp) - 3)
@@ -103,7 +114,7 @@ class Heatmap:
             scale = self.scale_for(heat.coloured, followable)
             key = legend(heat.quantity, scale, heat.coloured, room)
         title = Span(heat.title, palette.ACCENT, bold=True, action="next_view")
-        image = RunImage(frame, plane, heat, scale, palette.AGENT, followable, cursor)
+        image = RunImage(frame, plane, heat, scale, palette.AGENT, self.shows_spread(followable), cursor)
         image.draw(canvas.section([title], *key), [])
 
     def view_beside(self, frame: Frame) -> str:

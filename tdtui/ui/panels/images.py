@@ -21,7 +21,7 @@ _LEFT, _BELOW = 6, 2
 """The columns for the numbers of the upright axis, and the rows for the other's and the caption."""
 _LEVELS_TO_A_COLOUR = 2
 """With fewer colours, fewer pixels change from one frame to the next."""
-_ROWS_A_TICK = 4
+_ROWS_A_TICK = 3
 _GLYPHS_APART = 5, 2
 
 
@@ -55,7 +55,7 @@ class RunImage:
     scale: Scale
     colour: int
     """That of its trajectory."""
-    followable: bool
+    shows_spread: bool
     cursor: int | None
 
     def describe_route(self, width: int) -> str:
@@ -69,21 +69,21 @@ class RunImage:
         if (area.width, 2 * area.height) != (plane.width, plane.height):
             return
         colours, spread = self._colours(), None
-        if self.followable and self.heat.table and not self.heat.shows_policy:
+        if self.shows_spread and self.heat.table and not self.heat.shows_policy:
             spread = spread_on(plane, self.frame)
         paint_pixels(area, with_spread(colours, spread).reshape(plane.height, plane.width))
         area.mark_states(plane.states.reshape(plane.height, plane.width)[::2], 1, 1)
         if self.heat.shows_policy:
             self._name_regions(area)
+        across, up = plane.axes
+        _draw_axes(canvas, area, across, up)
         if self.heat.follows_the_agent:
             self._draw_trajectory(area)
         if self.cursor is not None:
             self._draw_cursor(area)
-        across, up = plane.axes
-        _draw_ticks(canvas, area, across, up)
-        own = [f"{across.name} → {up.name} ↑", self.heat.note]
+        where = plane.where if len(plane.where) <= canvas.width else "a slice"
         spread_note = "" if spread is None else SPREAD_NOTE
-        caption = joined([*own, *notes, plane.where, spread_note], canvas.width)
+        caption = joined([self.heat.note, *notes, where, spread_note], canvas.width)
         indent = min(_LEFT, canvas.width - len(caption))
         below = canvas.part(indent, area.height + 1, canvas.width - indent, 1)
         below.write_centred(0, Span(caption, palette.MUTED))
@@ -135,7 +135,10 @@ class RunImage:
         area.write(max(x + 1, right - 1), y, Span("]", palette.INK, palette.BRIGHT, True))
 
 
-def _draw_ticks(canvas: Canvas, area: Canvas, across: Axis, up: Axis) -> None:
+def _draw_axes(canvas: Canvas, area: Canvas, across: Axis, up: Axis) -> None:
+    """The names take two corners of the image, where an agent seldom comes."""
+    area.write(0, 0, Span(f"↑ {up.name}", palette.TEXT))
+    area.write_right(area.height - 1, Span(f"{across.name} →", palette.TEXT))
     for value, label in axes.ticks_within(up.low, up.high, area.height // _ROWS_A_TICK).items():
         row = area.height - 1 - _place(value, up, area.height)
         if len(label) < _LEFT:

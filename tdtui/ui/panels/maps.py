@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tdtui.core.types import Floats
+from tdtui.ui.drawing.spread import SPREAD_NOTE, spread_by_state
 from tdtui.exact.route import Route
 from tdtui.explain.marks import Mark, marks_of
 from tdtui.methods.display import Credit
@@ -61,7 +63,13 @@ class RunMap:
     """That of its route."""
     followable: bool
     """Whether the run is slow enough for one update and its traces to be seen."""
+    shows_spread: bool
     cursor: int | None
+
+    @cached_property
+    def spread(self) -> Floats | None:
+        """How much the last update changed each state, where states share what they learn."""
+        return spread_by_state(self.frame) if self.shows_spread and self.heat.table else None
 
     @cached_property
     def route(self) -> Route | None:
@@ -90,7 +98,7 @@ class RunMap:
             canvas = canvas.part(start, 0, width, height)
         area = canvas.part(0, 0, canvas.width, height)
         if self.shape.detail == Detail.PIXEL:
-            factor = draw_pixels(area, self.heat, layout, self.scale, self._lit_pixels())
+            factor = draw_pixels(area, self.heat, layout, self.scale, self._lit_pixels(), self.spread)
             own = ["orange: the agent", "pale blue: goals"] if layout.spatial else []
             if factor > 1:
                 own.insert(0, f"a dot is {factor}×{factor} cells")
@@ -98,6 +106,8 @@ class RunMap:
             grid = CellGrid(area, layout, self.shape, focus)
             self._draw_cells(grid)
             own = [] if grid.is_whole else ["part of the map: z zooms"]
+        if self.spread is not None:
+            own.append(SPREAD_NOTE)
         caption = joined([self.heat.note, *key_to(layout), *own, *notes], canvas.width)
         canvas.write_centred(height, Span(caption, palette.MUTED))
 
@@ -114,7 +124,7 @@ class RunMap:
     def _draw_cells(self, grid: CellGrid) -> None:
         grid.draw_labels()
         marks = self._marks()
-        draw_values(grid, self.heat, self.scale, {mark.s for mark in marks})
+        draw_values(grid, self.heat, self.scale, {mark.s for mark in marks}, self.spread)
         draw_terrain(grid, self.frame.setup.world)
         if self.route:
             draw_route(grid, self.route, self.colour)
@@ -141,6 +151,6 @@ class RunMap:
 
     def _traces(self) -> list[Credit]:
         update = self.frame.update
-        if not (update and self.heat.table and self.followable):
-            return []
+        if not (update and self.heat.table and self.followable) or self.spread is not None:
+            return []  # The spread takes in the traces.
         return update.credits

@@ -52,6 +52,7 @@ class Panes:
             frames[0], width, height, Detail.VALUE, _LEAST_WIDTH_FOR_A_NUMBER
         )
         self._cursor, self._scene_width = cursor, 0
+        self._shows_spread = heatmap.shows_spread(followable)
         self._planes: list[Plane] = []
         if is_an_image(frames[0], self._shape):
             if width >= _LEAST_WIDTH_FOR_A_SCENE:
@@ -110,10 +111,11 @@ class Panes:
 
     def _map_of(self, pane: int) -> RunMap | RunImage:
         frame, heat, colour = self._frames[pane], self._heats[pane], palette.series(pane)
-        scale, looked_at = self._scales[self._signed[pane]], (self._followable, self._cursor)
+        scale, looked_at = self._scales[self._signed[pane]], (self._shows_spread, self._cursor)
         if self._planes:
             return RunImage(frame, self._planes[pane], heat, scale, colour, *looked_at)
-        return RunMap(frame, self._evaluations[pane], heat, scale, self._shape, colour, *looked_at)
+        evaluation, shape = self._evaluations[pane], self._shape
+        return RunMap(frame, evaluation, heat, scale, shape, colour, self._followable, *looked_at)
 
     def _title(self, pane: int, selected: bool, width: int) -> list[Span]:
         colour, action = palette.series(pane), f"select_pane({pane})"

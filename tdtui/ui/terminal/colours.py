@@ -48,7 +48,7 @@ _HEAT_IN_16 = [_BLUE, _BLUE + _BRIGHT, _CYAN]
 _SIGNED_IN_16 = [_MAGENTA + _BRIGHT, _MAGENTA, _MAGENTA, _GREY, _GREEN, _GREEN, _GREEN + _BRIGHT]
 _MEANT = {
     palette.WRITTEN: _MAGENTA,
-    **dict.fromkeys(palette.FADING, _MAGENTA),
+    **dict.fromkeys([*palette.FADING, *palette.SPREAD.tolist()], _MAGENTA),
     **dict(
         zip(palette.SERIES, [_YELLOW, _RED, _GREEN, _MAGENTA, _CYAN, _MAGENTA, _RED], strict=False)
     ),
@@ -154,6 +154,7 @@ def shades() -> Ints:
     table = np.full(len(RGB), ord(" "))
     table[palette.HEAT] = _in_steps(list(map(ord, "░▒▓")))
     table[palette.SIGNED] = list(map(ord, "=-- ++#"))
+    table[palette.SPREAD] = ord("~")
     table[palette.WALL] = ord("╳")
     return table
 
