@@ -20,6 +20,7 @@ _IN_FULL = {"±": "+-", "∞": "inf", "…": "...", "⋯": "..."} | {
     for letter in "αβγδεκλπρστ"
 }
 _HIGH_DOTS, _LOW_DOTS = 0b00011011, 0b11100100
+_MOST_DOTS_OF_A_LINE = 5
 
 
 @cache
@@ -28,6 +29,8 @@ def stand_in(character: str) -> str:
     if character.isascii() or character in _ONE_FOR_ONE:
         return _ONE_FOR_ONE.get(character, character)
     if "⠀" <= character <= "⣿":
+        if (ord(character) & 0xFF).bit_count() > _MOST_DOTS_OF_A_LINE:
+            return "#"
         return " '.:"[bool(ord(character) & _HIGH_DOTS) + 2 * bool(ord(character) & _LOW_DOTS)]
     bare = unicodedata.normalize("NFKD", character)[0]
     return bare if bare.isascii() else "?"

@@ -7,12 +7,12 @@ import numpy as np
 
 from tdtui.core.numbers import fitted
 from tdtui.core.types import UNAVAILABLE, Flags, Floats, Ints
-from tdtui.ui.drawing.spread import with_spread
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.ui.drawing.cell_grid import CellGrid
 from tdtui.ui.drawing.cells import Detail, Slot, action_slots, value_slot
 from tdtui.ui.drawing.scale import Scale
+from tdtui.ui.drawing.spread import with_spread
 from tdtui.ui.drawing.terrain import with_terrain
 from tdtui.ui.drawing.views import Heat
 from tdtui.worlds.layout import Ground
@@ -20,7 +20,9 @@ from tdtui.worlds.layout import Ground
 _TIE, _UNKNOWN = "+", "·"
 
 
-def draw_values(grid: CellGrid, heat: Heat, scale: Scale, marked: Collection[int], spread: Floats | None) -> None:
+def draw_values(
+    grid: CellGrid, heat: Heat, scale: Scale, marked: Collection[int], spread: Floats | None
+) -> None:
     """Colour the cells and write in them. States that have learnt nothing recede.
 
     A `marked` state's best value is left out, for it would be taken for that of the formula.

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from tdtui.core.types import Floats
-from tdtui.ui.drawing.spread import with_spread
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas
 from tdtui.ui.drawing.scale import Scale
+from tdtui.ui.drawing.spread import with_spread
 from tdtui.ui.drawing.terrain import with_terrain
 from tdtui.ui.drawing.viewport import paint_pixels, shrink_factor, shrunk
 from tdtui.ui.drawing.views import Heat
@@ -16,7 +16,12 @@ from tdtui.worlds.layout import Ground, Layout
 
 
 def draw_pixels(
-    canvas: Canvas, heat: Heat, layout: Layout, scale: Scale, lit: Mapping[int, int], spread: Floats | None
+    canvas: Canvas,
+    heat: Heat,
+    layout: Layout,
+    scale: Scale,
+    lit: Mapping[int, int],
+    spread: Floats | None,
 ) -> int:
     """Paint the whole map, with the `lit` states in their colours. Return a block's side."""
     factor = shrink_factor(layout.shape, canvas)

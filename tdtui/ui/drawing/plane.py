@@ -83,12 +83,12 @@ def slice_point(frame: Frame, followable: bool, cursor: int | None) -> Floats:
     world = frame.setup.world
     middles: Floats = world.numbering.middles
     if cursor is not None and cursor != frame.shown_state:
-        return middles[cursor]
+        return np.asarray(middles[cursor])
     if followable:
         return frame.shown_observation
     visits = frame.by_state.visits.sum(axis=1).reshape([a.size for a in world.numbering.axes])
     by_slice = visits.sum(axis=plane_axes(world), keepdims=True)
-    return middles[np.broadcast_to(by_slice, visits.shape).argmax()]
+    return np.asarray(middles[np.broadcast_to(by_slice, visits.shape).argmax()])
 
 
 def reading(axis: Axis, scaled: float) -> str:

@@ -10,18 +10,17 @@ from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span, width_of
 from tdtui.ui.drawing.cells import CellShape, Detail, strip_shape, without_crowding, zoom_levels
+from tdtui.ui.drawing.plane_views import heat_on
 from tdtui.ui.drawing.scale import Scale, scale_for, scale_of_differences
 from tdtui.ui.drawing.views import Heat, heat_of
 from tdtui.ui.panels.estimates import AXIS_WIDTH
+from tdtui.ui.panels.images import RunImage, plane_for, policy_key
 from tdtui.ui.panels.maps import (
     LEAST_PLOT_HEIGHT,
     RunMap,
     caption_rows,
     plots_estimates,
 )
-from tdtui.ui.drawing.plane import Plane
-from tdtui.ui.drawing.plane_views import heat_on
-from tdtui.ui.panels.images import RunImage, plane_for, policy_key
 from tdtui.ui.presentation import plane_axes, values_of, views_of
 
 if TYPE_CHECKING:
@@ -86,7 +85,17 @@ class Heatmap:
             ).states
             shown = heat.state_values[states[heat.learnt[states] & (states >= 0)]]
         scale = self.scale_for(shown, followable)
-        run_map = RunMap(frame, evaluation, heat, scale, shape, palette.AGENT, followable, self.shows_spread(followable), cursor)
+        run_map = RunMap(
+            frame,
+            evaluation,
+            heat,
+            scale,
+            shape,
+            palette.AGENT,
+            followable,
+            self.shows_spread(followable),
+            cursor,
+        )
         room = canvas.width - len(heat.title) - 6
         ramp = legend(heat.quantity, scale, shown, room)
         route = run_map.describe_route(room - width_of(ramp) - 3)
@@ -114,7 +123,9 @@ class Heatmap:
             scale = self.scale_for(heat.coloured, followable)
             key = legend(heat.quantity, scale, heat.coloured, room)
         title = Span(heat.title, palette.ACCENT, bold=True, action="next_view")
-        image = RunImage(frame, plane, heat, scale, palette.AGENT, self.shows_spread(followable), cursor)
+        image = RunImage(
+            frame, plane, heat, scale, palette.AGENT, self.shows_spread(followable), cursor
+        )
         image.draw(canvas.section([title], *key), [])
 
     def view_beside(self, frame: Frame) -> str:

@@ -25,9 +25,7 @@ _ROWS_A_TICK = 3
 _GLYPHS_APART = 5, 2
 
 
-def plane_for(
-    frame: Frame, width: int, height: int, followable: bool, cursor: int | None
-) -> Plane:
+def plane_for(frame: Frame, width: int, height: int, followable: bool, cursor: int | None) -> Plane:
     """Return the plane that fills so many characters, with its axes and its caption."""
     through = slice_point(frame, followable, cursor)
     return Plane(frame.setup.world, through, max(1, width - _LEFT), 2 * max(1, height - _BELOW))
@@ -36,7 +34,9 @@ def plane_for(
 def policy_key(layout: Layout, width: int) -> list[Span]:
     """Return each action on its colour, by its name if there is room."""
     colours = palette.of_actions(len(layout.actions))
-    in_full = [a.name if a.name.startswith(a.glyph) else f"{a.glyph} {a.name}" for a in layout.actions]
+    in_full = [
+        a.name if a.name.startswith(a.glyph) else f"{a.glyph} {a.name}" for a in layout.actions
+    ]
     for names in (in_full, [action.glyph for action in layout.actions]):
         pairs = zip(names, colours.tolist(), strict=True)
         key = [Span(f" {name} ", palette.BRIGHT, colour) for name, colour in pairs]

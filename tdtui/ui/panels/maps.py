@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tdtui.core.types import Floats
-from tdtui.ui.drawing.spread import SPREAD_NOTE, spread_by_state
 from tdtui.exact.route import Route
 from tdtui.explain.marks import Mark, marks_of
 from tdtui.methods.display import Credit
@@ -20,6 +19,7 @@ from tdtui.ui.drawing.pointers import draw_cursor, draw_pointers
 from tdtui.ui.drawing.route_line import draw_ending, draw_route
 from tdtui.ui.drawing.run_charts import is_a_line
 from tdtui.ui.drawing.scale import Scale
+from tdtui.ui.drawing.spread import SPREAD_NOTE, spread_by_state
 from tdtui.ui.drawing.terrain import draw_landmarks, draw_terrain
 from tdtui.ui.drawing.views import Heat
 from tdtui.ui.panels.estimates import AXIS_WIDTH, draw_estimates
@@ -98,7 +98,9 @@ class RunMap:
             canvas = canvas.part(start, 0, width, height)
         area = canvas.part(0, 0, canvas.width, height)
         if self.shape.detail == Detail.PIXEL:
-            factor = draw_pixels(area, self.heat, layout, self.scale, self._lit_pixels(), self.spread)
+            factor = draw_pixels(
+                area, self.heat, layout, self.scale, self._lit_pixels(), self.spread
+            )
             own = ["orange: the agent", "pale blue: goals"] if layout.spatial else []
             if factor > 1:
                 own.insert(0, f"a dot is {factor}×{factor} cells")

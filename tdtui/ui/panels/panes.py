@@ -14,14 +14,14 @@ from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span, shortened, width_of
 from tdtui.ui.drawing.cells import Detail
+from tdtui.ui.drawing.plane import Plane
+from tdtui.ui.drawing.plane_views import heat_on
 from tdtui.ui.drawing.results_text import badge
 from tdtui.ui.drawing.views import Heat, difference
 from tdtui.ui.panels.heatmap import Heatmap, error_notes, is_an_image, legend
-from tdtui.ui.drawing.plane import Plane
-from tdtui.ui.drawing.plane_views import heat_on
 from tdtui.ui.panels.images import RunImage, plane_for, policy_key
-from tdtui.ui.panels.world import scene_of
 from tdtui.ui.panels.maps import RunMap
+from tdtui.ui.panels.world import scene_of
 from tdtui.ui.presentation import shows_error
 
 if TYPE_CHECKING:

@@ -1,5 +1,7 @@
 """The world, in the kind of picture that suits it."""
 
+from collections.abc import Callable
+
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span
@@ -7,15 +9,14 @@ from tdtui.ui.drawing.cells import map_size
 from tdtui.ui.panels.scenes.acrobot import draw_acrobot
 from tdtui.ui.panels.scenes.blackjack import draw_blackjack
 from tdtui.ui.panels.scenes.cart_pole import draw_cart_pole
-from tdtui.ui.panels.scenes.mountain_car import draw_mountain_car
-from tdtui.ui.panels.scenes.sliders import draw_sliders
-from tdtui.worlds.world import World
-from collections.abc import Callable
 from tdtui.ui.panels.scenes.graph import draw_graph
 from tdtui.ui.panels.scenes.grid import SMALLEST_TILE, draw_grid, last_move
+from tdtui.ui.panels.scenes.mountain_car import draw_mountain_car
 from tdtui.ui.panels.scenes.queue import draw_queue
+from tdtui.ui.panels.scenes.sliders import draw_sliders
 from tdtui.ui.presentation import steps_of
 from tdtui.worlds.layout import Drawing, Layout
+from tdtui.worlds.world import World
 
 _SCENES = {
     Drawing.GRID: draw_grid,

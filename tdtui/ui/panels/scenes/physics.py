@@ -29,7 +29,7 @@ def push_arrow(push: int) -> Span:
     return Span("←" if push < 0 else "→", palette.WARNING, bold=True)
 
 
-def above_readings(canvas: Canvas, frame: Frame, numbers: tuple[int, int]) -> Canvas:
+def above_readings(canvas: Canvas, frame: Frame, numbers: tuple[int, ...]) -> Canvas:
     """Write two of the numbers in the last row, or in two if need be. Return the room above."""
     axes, observation = frame.setup.world.numbering.axes, frame.shown_observation
     # A sign may come and go, and the words should keep still.
