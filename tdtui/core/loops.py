@@ -37,11 +37,15 @@ class Loop:
     def is_compiled(self) -> bool:
         return self._machine_code is not None
 
+    @property
+    def seconds_left(self) -> float:
+        """How much longer it may run as Python."""
+        return PATIENCE - self._seconds_as_python
+
     def expect(self, updates: float = 0) -> None:
         """Get ready for the work of so many one-step updates, by compiling if that pays."""
-        seconds = self._seconds_as_python + updates * _SECONDS_OF_AN_UPDATE
         # A user's rule may call NumPy, whose sums and exponentials round otherwise than numba's.
-        if self._own or seconds > PATIENCE:
+        if self._own or updates * _SECONDS_OF_AN_UPDATE > self.seconds_left:
             self.compile()
 
     def compile(self) -> None:
@@ -63,6 +67,9 @@ class Loop:
     def __call__(self, *arguments: Any) -> int:
         if self._machine_code:
             return self._machine_code(*arguments)
+        return self.as_python(*arguments)
+
+    def as_python(self, *arguments: Any) -> int:
         began = time.thread_time()
         with np.errstate(all="ignore"):
             result = self._python(*arguments)

@@ -29,9 +29,6 @@ from tdtui.experiments.tally import Tally, add_episode, add_point
 from tdtui.methods.method import Task
 from tdtui.worlds.simulator import Simulator
 
-_STEPS_BETWEEN_LOOKS = (RECENT - 1) * LAP
-"""So few that the history still has every lap, and that a call to stop is soon heard."""
-
 
 class Schedule(NamedTuple):
     """When a run is measured, and how."""
@@ -45,6 +42,8 @@ class Schedule(NamedTuple):
     phases: Ints
     """For each point, the phase of the world in which the run comes up to it."""
     longest_episode: int
+    between_looks: int
+    """The most steps that are taken before a call to stop is heard."""
 
 
 class Workspace(NamedTuple):
@@ -69,8 +68,7 @@ def build_batch(
     """Return the loop over runs, not yet compiled. It has no code for a metric not `measured`."""
     estimate, by_state = setup.method.values.estimate, setup.features.coding.by_state
     has_error, has_greedy = metrics.ERROR in measured, metrics.GREEDY in measured
-    continuing, workload = setup.world.continuing, setup.world.environment.workload
-    between_looks = workload.most_steps_between_looks or _STEPS_BETWEEN_LOOKS
+    continuing = setup.world.continuing
     reset, perceive = simulator.reset, perceiver_for(setup, simulator)
     free = setup.method.task is Task.AVERAGE_REWARD
 
@@ -114,7 +112,7 @@ def build_batch(
                     until_step, until_episode = NEVER, until
                 while not fate and at["step"] < until_step and at["episode"] < until_episode:
                     stretch = Stretch(
-                        min(until_step, at["step"] + between_looks),
+                        min(until_step, at["step"] + schedule.between_looks),
                         min(until_episode, at["episode"] + RECENT),
                         NEVER,
                         workspace.log,

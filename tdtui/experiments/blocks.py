@@ -1,17 +1,18 @@
 """Running one arm of an experiment, a block of seeds at a time, from any thread."""
 
 import threading
+import time
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tdtui.core.compiling import compile_loop
+from tdtui.core.loops import shared_loop
 from tdtui.core.types import Floats, Ints
 from tdtui.engine.arguments import NEVER, POSITION, new_log
 from tdtui.engine.breakpoints import NO_BREAKPOINT
-from tdtui.engine.history import LAP, new_history
+from tdtui.engine.history import LAP, RECENT, new_history
 from tdtui.engine.loop import loop_for
 from tdtui.engine.run import Run, new_agent
 from tdtui.engine.setup import Setup
@@ -27,12 +28,29 @@ from tdtui.worlds.simulator import Simulation
 LONGEST_EPISODE = 1_000_000
 """With 200 more for each pair. A run whose episode is longer, and has no limit, is stuck."""
 _MOST_EPISODES_OF_STEPS = 100_000
+_STEPS_BETWEEN_LOOKS = (RECENT - 1) * LAP
+"""So few that the history still has every lap, and that a call to stop is soon heard."""
+_STEPS_BETWEEN_LOOKS_AS_PYTHON = 200
+_PAIRS_FOR_AN_UPDATE = 20
 
 _threads = threading.local()
 
 
+class _Timer:
+    """Takes the place of `called_off` in uncompiled runs, and also stops them after some time."""
+
+    def __init__(self, called_off: Ints, seconds: float) -> None:
+        self._called_off = called_off
+        self._deadline = time.thread_time() + seconds
+        self.has_run_out = False
+
+    def __getitem__(self, index: int) -> bool:
+        self.has_run_out = time.thread_time() > self._deadline
+        return self.has_run_out or bool(self._called_off[index])
+
+
 class Runner:
-    """One arm, compiled and ready to run any block of its seeds."""
+    """One arm, ready to run any block of its seeds."""
 
     def __init__(self, experiment: Experiment, arm: Arm) -> None:
         self._experiment, self._setup = experiment, arm.setup
@@ -57,12 +75,20 @@ class Runner:
             experiment.horizon,
             np.searchsorted(experiment.changes, experiment.points),
             LONGEST_EPISODE + 200 * run.setup.world.offered.size if unlimited else NEVER,
+            arm.setup.world.environment.workload.most_steps_between_looks or _STEPS_BETWEEN_LOOKS,
         )
         method, simulator = arm.setup.method, run.simulation.simulator
         batch = build_batch(arm.setup, simulator, loop_for(arm.setup, simulator), self._measured)
         example = self._arguments(0, self.new_tally(0), np.zeros(1, np.int64), run.simulation)
         name = f"{method.rule.__name__}_many"
-        self._batch = compile_loop(batch, name, example, cached=not method.own)
+        self._batch = shared_loop(batch, name, example, own=bool(method.own))
+
+    def expect(self, runs: int) -> None:
+        """Compile the loop, if that pays with so many runs to come."""
+        effort = self._setup.method.effort(self._setup.settings)
+        # Starting afresh and measuring go through the whole table.
+        work_of_a_table = self._setup.world.offered.size / _PAIRS_FOR_AN_UPDATE
+        self._batch.expect(runs * (self._experiment.length * effort + work_of_a_table))
 
     def new_tally(self, runs: int) -> Tally:
         experiment, episodes = self._experiment, self._experiment.length
@@ -73,15 +99,30 @@ class Runner:
 
     def run(self, first: int, count: int, called_off: Ints) -> Tally | None:
         """Return the tally of so many runs from number `first`, or None if it was called off."""
+        if not self._batch.is_compiled:
+            # Nobody knows how long an episode is. If Python is too slow, the block starts again.
+            timer = _Timer(called_off, self._batch.seconds_left)
+            block = self._take_runs(first, count, timer)
+            if not timer.has_run_out:
+                return None if called_off[0] else block
+            self._batch.compile()
+        block = self._take_runs(first, count, called_off)
+        return None if called_off[0] else block
+
+    def _take_runs(self, first: int, count: int, called_off: Ints | _Timer) -> Tally:
         block = self.new_tally(count)
         with closing(self._simulations[0].for_one_of_many_runs()) as simulation:
-            self._batch(*self._arguments(first, block, called_off, simulation))
+            arguments = self._arguments(first, block, called_off, simulation)
+            if isinstance(called_off, _Timer):
+                self._batch.as_python(*arguments)
+            else:
+                self._batch(*arguments)
         suspects = (BROKEN, DIVERGED) if self._setup.method.own else (BROKEN,)
         if simulation.fault:
             self.fault = f"The environment failed: {simulation.fault}."
         elif not self.fault and (failed := np.isin(block.fates, suspects)).any():
             self._find_fault(first + int(np.argmax(failed)))
-        return None if called_off[0] else block
+        return block
 
     def _find_fault(self, run_number: int) -> None:
         """Take a run again, to learn whether a rule or a formula went wrong in it, and how."""
@@ -91,7 +132,7 @@ class Runner:
         self.fault = why_it_stopped(run) if run.failed else self.fault
 
     def _arguments(
-        self, first: int, block: Tally, called_off: Ints, simulation: Simulation
+        self, first: int, block: Tally, called_off: Ints | _Timer, simulation: Simulation
     ) -> tuple[Any, ...]:
         seed, setup = self._setup.settings.seed + first, self._setup
         if setup.method.seeded:
@@ -100,12 +141,16 @@ class Runner:
         spread = None
         if metrics.GREEDY in self._measured:
             spread = new_spread(self._solved_worlds[0].dynamics)
+        schedule = self._schedule
+        if isinstance(called_off, _Timer):
+            between_looks = min(schedule.between_looks, _STEPS_BETWEEN_LOOKS_AS_PYTHON)
+            schedule = schedule._replace(between_looks=between_looks)
         return (
             _workspace(setup, spread),
             worlds,
             self._solved_worlds,
             self._loop_settings,
-            self._schedule,
+            schedule,
             block,
             seed,
             called_off,

@@ -61,6 +61,7 @@ class Comparison:
         for arm in self.experiment.arms[len(self._runners) :]:
             if not self._called_off[0]:
                 runner = Runner(self.experiment, arm)
+                runner.expect(self.runs)
                 with self._lock:
                     self._runners.append(runner)
                     self._tallies.append(runner.new_tally(self.runs))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tdtui.core.compiling import compile_loop
+from tdtui.core.loops import shared_loop
 from tdtui.core.types import Agent, Floats, Ints, Params, Step
 from tdtui.engine.arguments import count_visit, loop_settings_for
 from tdtui.logcheck.hypothesis import Hypothesis, Timing
@@ -76,7 +76,7 @@ class Replay:
         self._progress = self._work.progress[0]
         example = (self.agent, self._inputs, self._work, 0, True)
         name = f"{learner.rule.__name__}_replay"
-        self._loop = compile_loop(build_loop(learner), name, example, cached=not learner.own)
+        self._loop = shared_loop(build_loop(learner), name, example, own=bool(learner.own))
 
     def run(self, until: int | None = None) -> Outcome:
         """Take the steps before `until`, or all, but stop at the first row that differs."""
@@ -137,7 +137,12 @@ class Replay:
     def _run(self, until: int | None, stops: bool) -> None:
         rows = len(self.hypothesis.steps)
         last = rows if until is None else min(until, rows)
-        self._loop(self.agent, self._inputs, self._work, last, stops)
+        first = int(self._progress["row"])
+        self._loop.expect(0 if stops else last - first)
+        for row in self._loop.pieces(first, last):
+            self._loop(self.agent, self._inputs, self._work, row, stops)
+            if stops and self._progress["wrong"] != NO_ROW:
+                break
 
 
 def outcome_of(hypothesis: Hypothesis, until: int | None = None) -> Outcome:
