@@ -6,13 +6,13 @@ Time runs down the page. A state is ○, an action ● and the end of an episode
 from collections.abc import Sequence
 from itertools import product
 
+from tdtui.explain.assignments import Term
 from tdtui.explain.fan import ACTION, STATE, TERMINAL, Outcomes, fan_of
 from tdtui.explain.main_update import MainUpdate
 from tdtui.explain.multi_step import BackupStep, MultiStep, values_read
 from tdtui.explain.remark import Event
 from tdtui.explain.step_in_words import terminal_name
 from tdtui.explain.step_table import estimate_name, folded
-from tdtui.explain.tracing import Term
 from tdtui.explain.words import (
     Role,
     Section,
@@ -46,7 +46,7 @@ class _Diagram:
 
     def __init__(self, worked: WorkedUpdate, width: int) -> None:
         self._worked, self._width = worked, width
-        self._update, self._names = worked.update, worked.names
+        self._update, self._names = worked.update, worked.names.within(width // 2 + 1)
         self._read = values_read(worked.main, worked.backup)
         # The spine stays where it is from step to step, even where the last state has no branches.
         branches = self._update.method.off_policy or any(term.parts for term in self._read)
@@ -77,6 +77,9 @@ class _Diagram:
         if old == new:
             labels[:2] = [f"{name} stays at {new}"]
         glyph = STATE if main.written.action is None else ACTION
+        if self._update.names.points is not None:  # An observation's name is long.
+            briefly = f"{prefix}{main.written.table} goes from {old} to {new}"
+            labels[-1:] = [briefly] if old != new else []
         return self._node(glyph, "written", *labels, name)
 
     def _reward(self, r: float, role: Role = "aside") -> Text:
@@ -92,7 +95,8 @@ class _Diagram:
             return [top, self._reward(t.r), *self._ending(t.s2, height - 2)]
         lines = [self._root(main), self._reward(t.r), *self._ending(t.s2, height - 2)]
         if any(remark.event is Event.TRACES_CUT for remark in self._worked.remarks):
-            lines.append([Words("The traces end here: A′ explores.", "warning")])
+            why = "ρ = 0" if self._update.ratio else "A′ explores"
+            lines.append([Words(f"The traces end here: {why}.", "warning")])
         if self._update.method.imagines_steps and self._update.p.n:
             planned = counted(self._update.p.n, "planned backup")
             lines.append([Words(f"and then {planned} like it", "aside")])
@@ -103,7 +107,7 @@ class _Diagram:
         count = self._update.others_with_traces
         if not count or height < 1:
             return []
-        earlier = counted(count, "earlier state" if self._update.of_states else "earlier pair")
+        earlier = counted(count, self._update.other_with_a_trace)
         share, traces = ("shares", "its trace") if count == 1 else ("share", "their traces")
         labels = f"{earlier} {share} δ by {traces}", f"{earlier} {share} δ", f"{count:,} {share} δ"
         lines = [self._node("┊", "faint"), self._node("┊", "sharing", *labels)]
@@ -174,7 +178,8 @@ class _Diagram:
             return self._root(main, prefix)
         name = prefix + move_name(step.s, step.a, self._names)
         if step.a is None:
-            return self._node(STATE, "sharing", name)
+            ratio = "" if step.c is None else f"  ρ = {number(step.c, 3)}"
+            return self._node(STATE, "warning" if step.c == 0 else "sharing", name + ratio, name)
         taken = prefix + self._names.actions[step.a].glyph
         if step is backup.cut and backup.cut_is_greedy_now:
             then = f"{taken} was not greedy then"
@@ -248,10 +253,11 @@ class _Diagram:
         if len(read) > 1 or entry is None or entry.s != s2:
             return [state, *self._listed(read)]
         worth = f"{estimate_name(term, self._names)} = {number(term.value)}"
+        briefly = f"{entry.table} = {number(term.value)}"
         if entry.table == "V":
-            return [self._node(STATE, "read", f"{worth}, an estimate", worth)]
+            return [self._node(STATE, "read", f"{worth}, an estimate", worth, briefly)]
         if not term.parts:
-            taken = self._node(ACTION, "read", f"{worth}, the action taken next", worth)
+            taken = self._node(ACTION, "read", f"{worth}, the action taken next", worth, briefly)
             return [state, self._node("│", "faint"), taken] if height > 2 else [state, taken]
         if height < 5:
             left = [Words(f"{number(term.value)} {ACTION}───", "read")]

@@ -6,8 +6,8 @@ from itertools import groupby
 from rich.cells import cell_len
 
 from tdtui.core.kernels import Part
+from tdtui.explain.assignments import Term
 from tdtui.explain.names import Names
-from tdtui.explain.tracing import Term
 from tdtui.explain.words import Role, Text, Words, length, number
 
 STATE, ACTION, TERMINAL = "○", "●", "■"

@@ -7,22 +7,24 @@ import numpy as np
 from tdtui.core.kernels import Part
 from tdtui.core.policies import probability
 from tdtui.core.types import UNAVAILABLE
+from tdtui.explain.assignments import Assignment
 from tdtui.explain.changes import other_changes
 from tdtui.explain.diagram import backup_diagram
 from tdtui.explain.main_update import MainUpdate
-from tdtui.explain.names import Names
+from tdtui.explain.names import Names, on_axis
 from tdtui.explain.paragraph import paragraph
 from tdtui.explain.rivals import rivals_of
-from tdtui.explain.rows import aligned, row_in, rows_with_drift
+from tdtui.explain.rows import aligned, one_step_rows, row_in, weights_row
 from tdtui.explain.step_in_words import kind_of, step_in_words
 from tdtui.explain.step_table import StepTable
 from tdtui.explain.symbols import symbols_in
-from tdtui.explain.tracing import Assignment
 from tdtui.explain.update import Choice, Update
+from tdtui.explain.weight_tables import active_weights, other_weights
 from tdtui.explain.words import (
     Section,
     Text,
     Words,
+    columns,
     first_that_fits,
     number,
     plain,
@@ -40,6 +42,8 @@ _TABLE_ROWS = 18
 _WORKED_ERRORS = 6
 _DIAGRAM_ROWS = 28
 _CHANGES_IN_PLACE = 8
+_MOST_NUMBERS = 16
+_PARTS_OF_A_RANGE = 4000
 
 
 def page_of(
@@ -53,9 +57,12 @@ def page_of(
     changes = [other_changes(worked, _CHANGES_IN_PLACE) for worked in updates]
     sections: list[tuple[int | None, Section]] = []
     sections += enumerate(_the_update(worked, width) for worked in updates)
+    sections += enumerate(active_weights(w.update, w.main, width) for w in updates)
     sections += enumerate(backup_diagram(worked, width, _DIAGRAM_ROWS) for worked in updates)
     sections += enumerate(map(_the_errors, updates))
     sections += enumerate(largest for largest, _ in changes)
+    sections += enumerate(other_weights(worked.update, worked.main) for worked in updates)
+    sections.append((0, _the_observations(updates[0].update)))
     sections += [(0, _the_actions(updates[0], width)), (0, rivals_of(updates[0], width))]
     methods = dict.fromkeys(worked.update.method for worked in updates)
     new_methods = [method for method in methods if method.title not in defined]
@@ -86,8 +93,9 @@ class Transcript:
         worked = WorkedUpdate(update, self._world)
         for _, section in page_of([worked], _PLAIN_WIDTH - 2, self._defined):
             body = [f"  {printed(line)}".rstrip() for line in section.lines]
-            note = f" ({section.notes[0]})" if section.notes else ""
-            lines += [section.title + note, *body, ""]
+            headings = [f"{section.title} ({note})" for note in section.notes] or [section.title]
+            heading = next((each for each in headings if len(each) <= _PLAIN_WIDTH), headings[-1])
+            lines += [heading, *body, ""]
         return "\n".join(lines)
 
 
@@ -99,6 +107,8 @@ def _the_update(worked: WorkedUpdate, width: int) -> Section:
         if main and not worked.backup.sums_errors:
             lines.append(first_that_fits(table.returns(), width))
         lines += table.sums(width, 2) if main else []
+        if main and main.change and main.writes:
+            lines += in_room(weights_row(main.change), width)
     elif worked.is_shown_line_by_line:
         explanation = worked.update.explanation
         lines += worked_lines(explanation.lines[:_MOST_LINES], names, width)
@@ -135,8 +145,9 @@ def _the_methods(methods: Sequence[Method], width: int) -> Section:
 
 
 def _one_step(update: Update, main: MainUpdate, names: Names, width: int) -> Iterator[Text]:
-    rows, lines = rows_with_drift(update, main), update.first_lines
-    rows += [row_in(update, main, line) for line in lines if _is_a_side_effect(line, main)]
+    rows, lines = one_step_rows(update, main), update.first_lines
+    if not update.method.display.corrects_the_gradient:
+        rows += [row_in(update, main, line) for line in lines if _is_a_side_effect(line, main)]
     yield from aligned(rows, width) or [line for row in rows for line in in_room(row, width)]
     for term in main.read:
         if term.entry is None:
@@ -150,25 +161,43 @@ def _is_a_side_effect(line: Assignment, main: MainUpdate) -> bool:
     return line.stores and is_other and len(line.formula) > 1
 
 
+def _the_observations(update: Update) -> Section:
+    """List the numbers of S and S′ in full, with their names."""
+    axes = update.setup.world.numbering.axes
+    if not update.setup.world.raw_size or not len(update.trail) or len(axes) > _MOST_NUMBERS:
+        return Section("", [])
+    rows = [[Words(title, "aside") for title in ("", "S", "S′")]]
+    for axis, *both in zip(axes, *update.trail[-1][["seen", "next_seen"]].item(), strict=True):
+        numbers = (on_axis(axis, axis.unscaled(scaled), _PARTS_OF_A_RANGE) for scaled in both)
+        rows.append([Words(axis.name, "aside"), *map(Words, numbers)])
+    return Section("What was observed", columns(rows))
+
+
 def _the_actions(worked: WorkedUpdate, width: int) -> Section:
     update, names, lines = worked.update, worked.names, list[Text]()
     if worked.choices:
         move = step_in_words(update, worked.world)[1]
         lines += wrapped(f"The latest step was {move}, for R = {number(update.t.r)}.", width)
     for name, choice in zip(("A ", "A′"), worked.choices, strict=False):
-        lines += _why(name, choice, names)
+        lines += _why(name, choice, names, width)
         # While V is learnt, Q plays no part unless the policy is read from it.
         if not update.of_states or kind_of(choice) in ("greedy", "tied", "exploratory"):
             lines += _among(choice, names, width)
     return Section("Why these actions", lines)
 
 
-def _why(name: str, choice: Choice, names: Names) -> Iterator[Text]:
-    action, values, policy, _ = choice
+def _why(name: str, choice: Choice, names: Names, width: int) -> Iterator[Text]:
+    action, values, policy, _, given = choice
     taken = names.actions[action]
     said = f"{name} = {taken.glyph} ({taken.name}): {kind_of(choice)}"
-    if policy is None:
+    if len(values) == 1:
+        yield [Words(f"{name} = {taken.glyph} ({taken.name}): the only action")]
+    elif policy is None:
         yield [Words(said)]
+    elif given is not None:
+        yield [Words(f"{said}, with probability {number(given[action])}")]
+        chances = [Part(chance, action=a) for a, chance in enumerate(given.tolist()) if chance]
+        yield from listed("     b gives", chances, names, width)
     else:
         offered = np.count_nonzero(values != UNAVAILABLE)
         ties = np.count_nonzero(values == values.max())

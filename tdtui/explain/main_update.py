@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from tdtui.explain.tracing import TARGETS, Assignment, Entry, Term
+from tdtui.explain.assignments import Assignment, Entry, Term, WeightWrite
+from tdtui.explain.tracing import TARGETS
 from tdtui.explain.update import Update
 
 
@@ -20,6 +21,11 @@ class MainUpdate(NamedTuple):
     read: list[Term]
     """The values of tables that went into the target."""
 
+    @property
+    def writes(self) -> tuple[WeightWrite, ...]:
+        """What the change did to weights, if the value is a sum of them."""
+        return self.change.writes if self.change else ()
+
 
 def main_update_of(update: Update) -> MainUpdate | None:
     """Return the first value's update, or None if the method waits with it."""
@@ -34,9 +40,13 @@ def main_update_of(update: Update) -> MainUpdate | None:
     written = _entry_moved_by(error, lines[place:])
     if written is None:
         return None
-    change = _as_one([line for line in lines[place:] if line.result.entry == written])
+    changes = [line for line in lines[place:] if line.result.entry == written]
+    # A correction is a line of its own, though it may move this value too.
+    is_corrected = update.method.display.corrects_the_gradient
+    change = changes[0] if is_corrected else _as_one(changes)
+    old, new = _old_and_new(update, written, None if is_corrected else change)
     read = [term for term in (target.terms if target else []) if term.entry or term.parts]
-    return MainUpdate(target, error, change, written, *_old_and_new(update, written, change), read)
+    return MainUpdate(target, error, change, written, old, new, read)
 
 
 def assignment_to(symbol: str, lines: list[Assignment]) -> Assignment | None:
@@ -95,7 +105,8 @@ def _as_one(changes: list[Assignment]) -> Assignment | None:
     if not changes:
         return None
     later = (part for line in changes[1:] for part in line.formula[1:])
-    return changes[-1]._replace(formula=(*changes[0].formula, *later))
+    writes = tuple(write for line in changes for write in line.writes)
+    return changes[-1]._replace(formula=(*changes[0].formula, *later), writes=writes)
 
 
 def _old_and_new(update: Update, written: Entry, change: Assignment | None) -> tuple[float, float]:

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from tdtui.explain.assignments import Term
 from tdtui.explain.main_update import main_update_of
 from tdtui.explain.multi_step import MOST_STEPS_LISTED, multi_step_of, values_read
-from tdtui.explain.tracing import Term
 from tdtui.explain.update import Update
 
 

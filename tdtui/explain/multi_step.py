@@ -9,8 +9,8 @@ its kin unrolls to a sum of one-step errors, each weighted by γ and c once for 
 import math
 from typing import Any, NamedTuple, TypeVar
 
+from tdtui.explain.assignments import Assignment, Term
 from tdtui.explain.main_update import MainUpdate, assignment_to
-from tdtui.explain.tracing import Assignment, Term
 from tdtui.explain.update import Update
 from tdtui.methods.display import Coefficient
 from tdtui.methods.monte_carlo import Episode
@@ -22,7 +22,10 @@ MOST_STEPS_LISTED = 64
 
 
 class BackupStep(NamedTuple):
-    """One step of a backup. Its π, b and c are those of its own action, so the first has none."""
+    """One step of a backup. Its π, b and c are those of its own action, so the first has none.
+
+    In prediction the first has its ratio too, for no action is given.
+    """
 
     number: int
     s: int
@@ -139,7 +142,9 @@ def _of_pending(
     steps, arrivals = [], [*(each.s for each in held[1:]), update.t.s2]
     for i, each in enumerate(held):
         step = BackupStep(i + 1, each.s, None if update.of_states else each.a, each.r, arrivals[i])
-        if i and coefficient:
+        if update.ratio:  # In prediction a step holds the ratio of its own action.
+            step = step._replace(c=each.c)
+        elif i and coefficient:
             _, _, _, c, pi, b = held[i - 1]
             step = step._replace(c=c, pi=pi if b else None, b=b if b and knows_b else None)
         steps.append(step)

@@ -50,15 +50,20 @@ def _opened(parts: list[Words], subject: str, label: str) -> list[Words]:
     first, *rest = parts
     predicate = first.text.removeprefix("It ")
     if not label:
-        return (
-            parts
-            if predicate == first.text
-            else [first._replace(text=f"{subject} {predicate}"), *rest]
-        )
+        return _with_subject(parts, subject)
     if label.isdigit():  # The colon keeps a pane's number from being read as a count.
         return [Words(f"{label}:", "pane", True), *parts]
     label += ":" if predicate == first.text else ""
     return [Words(label, "pane", True), first._replace(text=predicate), *rest]
+
+
+def _with_subject(parts: list[Words], subject: str) -> list[Words]:
+    """Name the subject in the first remark that opens with "It"."""
+    for i, part in enumerate(parts):
+        if part.text.startswith("It "):
+            named = part._replace(text=subject + part.text.removeprefix("It"))
+            return [*parts[:i], named, *parts[i + 1 :]]
+    return parts
 
 
 def _flowed(parts: list[Words], width: int) -> list[Text]:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
+from tdtui.explain.assignments import Term
 from tdtui.explain.main_update import MainUpdate, assignment_to
 from tdtui.explain.multi_step import MultiStep
 from tdtui.explain.names import Names
 from tdtui.explain.remark import Event, Remark, usually
 from tdtui.explain.remarks_on_actions import on_the_next_action
 from tdtui.explain.remarks_on_backups import on_the_backup
+from tdtui.explain.remarks_on_features import on_the_features
+from tdtui.explain.remarks_on_ratios import on_off_policy_prediction
 from tdtui.explain.remarks_on_traces import on_traces
 from tdtui.explain.step_in_words import terminal_name
-from tdtui.explain.tracing import Term
 from tdtui.explain.update import Choice, Update
 from tdtui.explain.words import (
     action_name,
@@ -33,13 +35,19 @@ def remarks_on(
     if main is None:
         remarks = [_waiting(update, backup)]
     elif backup:
-        remarks = [*on_the_backup(update, backup, world)]
+        remarks = [*on_the_backup(update, backup, world), *on_the_features(update, main, backup)]
     elif update.method.own:
-        remarks = [*_on_the_end(update, main, world), usually(f"{update.method.summary}.")]
+        remarks = [
+            *_on_the_end(update, main, world),
+            usually(f"{update.method.summary}."),
+            *on_the_features(update, main, None),
+        ]
     else:
         remarks = [
+            *on_off_policy_prediction(update),
             *on_traces(update, main, update.names),
             *_on_the_end(update, main, world),
+            *on_the_features(update, main, None),
             *_on_the_method(update, main, update.names),
             *on_the_next_action(update, main, following, world),
         ]
@@ -48,7 +56,7 @@ def remarks_on(
 
 def _waiting(update: Update, backup: MultiStep | None) -> Remark:
     if backup is None and update.values_changed:
-        changed = counted(update.values_changed, "value")
+        changed = counted(update.values_changed, "weight" if update.linear else "value")
         return usually(
             f"It changes {changed}, but not by a line that assigns one number to one entry.",
             f"It changes {changed}.",
@@ -121,7 +129,7 @@ def _on_the_method(update: Update, main: MainUpdate, names: Names) -> Iterator[R
             f"The model gives every action its Q like this, and V takes {how}.",
             f"V takes {how}.",
         )
-    elif update.of_states and read and read.entry and not update.t.done:
+    elif update.of_states and read and read.entry and not (update.t.done or update.ratio):
         yield usually(
             "One estimate learns from the next, without waiting for the episode to end.",
             "One estimate learns from the next.",

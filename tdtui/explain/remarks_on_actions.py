@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from tdtui.explain.assignments import Term
 from tdtui.explain.main_update import MainUpdate
 from tdtui.explain.remark import Event, Remark, usually
 from tdtui.explain.step_in_words import fall_of
-from tdtui.explain.tracing import Term
 from tdtui.explain.update import Choice, Update
 from tdtui.explain.words import (
     action_name,

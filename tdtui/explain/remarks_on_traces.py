@@ -16,13 +16,17 @@ from tdtui.explain.words import (
 
 def on_traces(update: Update, main: MainUpdate, names: Names) -> Iterator[Remark]:
     lines = update.first_lines
-    visit = assignment_to("z(S,A)", lines)
-    if visit is None:
+    visit, write = assignment_to("z(S,A)", lines), update.write_by_traces
+    if visit is None and write is None:
         return
-    decay = next(filter(None, (line.term("decay") for line in lines)), None)
+    decays = (term.value for line in lines if (term := line.term("decay")))
+    decay = write.decay if write else next(decays, None)
     fading = update.p.gamma * update.p.lam
-    is_cut = decay is not None and decay.value == 0 and fading > 0
-    if is_cut and not update.t.done:
+    if update.ratio:
+        if update.ratio.result.value:  # A ratio of 0 has a remark of its own.
+            yield _on_the_reach(update, f"ργλ = {number(update.ratio.result.value * fading)}")
+        return
+    if decay == 0 and fading > 0 and not update.t.done:
         why = f"{action_name(update.t.a2, names)} is not greedy"
         yield Remark(
             Event.TRACES_CUT,
@@ -34,7 +38,7 @@ def on_traces(update: Update, main: MainUpdate, names: Names) -> Iterator[Remark
             ],
         )
         return
-    if update.method.display.has_dutch_traces:
+    if visit and update.method.display.has_dutch_traces:
         old, new = number(visit.terms[0].value, 3), number(visit.result.value)
         worked = f"{old} + 1 − {number(update.p.alpha, 3)} × {old} = {new}"
         if visit.terms[0].value > 0:
@@ -50,15 +54,17 @@ def on_traces(update: Update, main: MainUpdate, names: Names) -> Iterator[Remark
             "The last update moved this pair after reading it. That drift goes on to the earlier "
             "pairs in δ, and this visit's own share of it is taken back."
         )
-    yield _on_the_reach(update, fading)
+    yield _on_the_reach(update, f"γλ = {number(fading)}")
 
 
-def _on_the_reach(update: Update, fading: float) -> Remark:
+def _on_the_reach(update: Update, fading: str) -> Remark:
     others = update.others_with_traces
-    then = "are cleared" if update.t.done else f"fade by γλ = {number(fading)}"
+    then = "are cleared" if update.t.done else f"fade by {fading}"
+    if update.ratio and not update.t.done:  # A ratio above 1 can make them grow.
+        then = f"are multiplied by {fading}"
     if not others:
         return usually(f"Nothing earlier has a trace. From here traces {then}.", "No other trace.")
-    earlier = counted(others, "earlier state" if update.of_states else "earlier pair")
+    earlier = counted(others, update.other_with_a_trace)
     reaches = f"δ also reaches {earlier}"
     if others == 1:
         return usually(f"{reaches} by its trace z. Then the traces {then}.", f"{reaches}.")

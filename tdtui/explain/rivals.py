@@ -3,9 +3,10 @@
 import numpy as np
 
 from tdtui.core.types import Agent
+from tdtui.explain.assignments import Assignment
 from tdtui.explain.multi_step import MultiStep
 from tdtui.explain.rows import EQUALS, row_of
-from tdtui.explain.tracing import Assignment, explain
+from tdtui.explain.tracing import explain
 from tdtui.explain.update import Update
 from tdtui.explain.words import (
     Section,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tdtui.core.ascii import ASSIGNMENT
+from tdtui.explain.assignments import Assignment, Entry, Term
 from tdtui.explain.main_update import MainUpdate
-from tdtui.explain.tracing import Assignment, Entry, Term
 from tdtui.explain.update import Update
 from tdtui.explain.words import (
     Role,
@@ -74,13 +74,38 @@ def main_rows(update: Update, main: MainUpdate) -> list[Row]:
     return rows
 
 
-def rows_with_drift(update: Update, main: MainUpdate) -> list[Row]:
-    """Return the main rows and, where δ has a drift in it, the row that works that out."""
-    rows = main_rows(update, main)
+def one_step_rows(update: Update, main: MainUpdate, most: int | None = None) -> list[Row]:
+    """Return the rows of an update from one step, in order. Past `most`, the lesser are left out.
+
+    The main rows are always there, with the change last unless something follows from it.
+    """
+    *leading, change = main_rows(update, main)
+    ranked = [(row, 0) for row in leading]
     for line in [] if update.method.own else update.first_lines:
         if line.result.symbol == "drift" and len(line.formula) > 1:
-            rows.insert(1, row_in(update, main, line))
-    return rows
+            ranked.insert(1, (row_in(update, main, line), 2))
+    if update.ratio:
+        ranked.append((row_of(update.ratio, None), 3))
+    is_corrected = update.method.display.corrects_the_gradient
+    if main.change and main.writes:
+        ranked.append((weights_row(main.change), 0))
+        # After a correction of the same weights, this would not be the value that is left.
+        ranked += [] if is_corrected else [(change, 1)]
+    else:
+        ranked.append((change, 0))
+    for line in update.first_lines if is_corrected else []:
+        if _is_a_correction(update, main, line):
+            row = weights_row(line) if line.writes else row_of(line, line.result.entry)
+            ranked.append((row, 2 if row.name.text.startswith(("H", "v")) else 1))
+    while most is not None and len(ranked) > most and (lowest := max(r for _, r in ranked)):
+        ranked = [(row, rank) for row, rank in ranked if rank < lowest]
+    return [row for row, _ in ranked]
+
+
+def _is_a_correction(update: Update, main: MainUpdate, line: Assignment) -> bool:
+    """A terminal state has no value to correct."""
+    is_void = update.terminated and "′" in line.result.symbol
+    return line.result.entry is not None and line is not main.change and not is_void
 
 
 def row_in(update: Update, main: MainUpdate, line: Assignment) -> Row:
@@ -93,6 +118,22 @@ def row_in(update: Update, main: MainUpdate, line: Assignment) -> Row:
         renamed |= {f"{table}(s,a)": f"{table}(S,A)", "V(s)": "V(S)", "Q(s′,a′)": "Q(S′,A′)"}
         renamed |= {} if update.method.own else {"G": "target"}
     return row_of(line, None if line is main.target else main.written, renamed)
+
+
+def weights_row(line: Assignment, written: Entry | None = None) -> Row:
+    """Return what a line that assigns to a sum of weights did to the weights themselves."""
+    assert line.result.entry
+    name = Words("v" if line.result.entry.table == "H" else "w", "written")
+    symbols, numbers, result = [name], [name], name.text
+    for write in line.writes:
+        vector = "x′" if "′" in line.result.symbol else "x"
+        vector = vector if write.traces is None else "z"
+        step = row_of(line._replace(formula=write.formula), written)
+        symbols += [*step.symbols, Words(f"·{vector}")]
+        numbers += [*step.numbers, Words(f" × {vector}")]
+        size = number(write.step)
+        result += f" − {size[1:]}·{vector}" if size[0] == "−" else f" + {size}·{vector}"
+    return Row(name, BECOMES, symbols, numbers, Words(result, "written", True))
 
 
 def row_of(line: Assignment, written: Entry | None, renamed: dict[str, str] | None = None) -> Row:

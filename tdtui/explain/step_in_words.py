@@ -9,9 +9,11 @@ from tdtui.worlds.world import World
 
 def kind_of(choice: Choice) -> str:
     """Say in a word why an action was taken."""
-    _, values, policy, yoked = choice
+    _, values, policy, yoked, given = choice
     if yoked:
         return "pane 1's"
+    if policy is not None and given is not None:
+        return "by the given policy"
     if policy is None or policy == (1.0, 0.0):
         return "manual" if policy is None else "random"
     if not choice.is_greedy:
@@ -36,7 +38,7 @@ def terminal_name(update: Update, world: World) -> str | None:
 def step_in_words(update: Update, world: World) -> list[str]:
     """Tell the step, ever more briefly."""
     action, start = action_name(update.t.a, world.layout), update.state_names[0]
-    move = f"{action} from {start} {_arrival(update, world)}"
+    move = f"{action} from {start} {arrival_in_words(update, world)}"
     return [f"{move}, {kind_of(update.choice)}", move]
 
 
@@ -49,11 +51,11 @@ def step_and_next_action_in_words(update: Update, world: World) -> list[str]:
     action = action_name(following.action, world.layout)
     then = f"and then {action} {fall_of(world, update.states[1], following.action)}".rstrip()
     why = "exploring" if kind_of(following) == "exploratory" else kind_of(following)
-    without_start = f"{action_name(t.a, world.layout)} {_arrival(update, world)}, {then}"
+    without_start = f"{action_name(t.a, world.layout)} {arrival_in_words(update, world)}, {then}"
     return [f"{move}, {then}, {why}", f"{without_start}, {why}", without_start, move]
 
 
-def _arrival(update: Update, world: World) -> str:
+def arrival_in_words(update: Update, world: World) -> str:
     (s, s2), a, layout = update.states, update.t.a, world.layout
     if fall := fall_of(world, s, a, s2):
         return fall

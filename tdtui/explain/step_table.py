@@ -6,11 +6,11 @@ from itertools import pairwise, product
 
 from rich.cells import cell_len
 
+from tdtui.explain.assignments import Term
 from tdtui.explain.main_update import MainUpdate
 from tdtui.explain.multi_step import BackupStep, MultiStep
 from tdtui.explain.names import Names
 from tdtui.explain.rows import EQUALS, row_of
-from tdtui.explain.tracing import Term
 from tdtui.explain.words import (
     Role,
     Text,
@@ -103,7 +103,8 @@ class StepTable:
         backup = self._backup
         titles = [" ", "state" if backup.steps[0].a is None else "move", "R"]
         if backup.coefficient:
-            titles += ["π", "b"] if any(step.b for step in backup.steps) else ["π"]
+            if backup.steps[0].a is not None:
+                titles += ["π", "b"] if any(step.b for step in backup.steps) else ["π"]
             titles.append("c" if backup.sums_errors else "ρ")
         if self._main is None:
             return titles

@@ -6,75 +6,26 @@ notes the operands and the result of each assignment. So what is shown is what w
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tdtui.core.kernels import OWN_CODE, RULE_CODE, Part
+from tdtui.core.kernels import OWN_CODE, RULE_CODE
 from tdtui.core.types import Agent, Floats, Params, Step
+from tdtui.explain.assignments import TABLES_OF_STATES, Assignment, Entry, Formula, Term
 from tdtui.explain.notation import Operand, Statement, statements_of
+from tdtui.explain.weight_writes import BY_TRACES, PUT, Put, by_traces
 from tdtui.methods.method import Method
+from tdtui.values.weights import Weights
 
 TARGETS = ("target", "G")
 """What a rule may call the value that it moves towards."""
 _USUAL_PATIENCE = 2000
-
-
-class Entry(NamedTuple):
-    """A place in a table of values. With no action, it stands for all of a state's."""
-
-    table: str
-    s: int
-    a: int | None = None
-
-    @property
-    def action(self) -> int | None:
-        """V has one column, which is no action."""
-        return None if self.table == "V" else self.a
-
-
-class Term(NamedTuple):
-    """A number in a formula."""
-
-    symbol: str
-    value: float
-    entry: Entry | None
-    parts: Sequence[Part] = ()
-    """What it is the maximum or the sum of."""
-
-    @property
-    def is_a_sum(self) -> bool:
-        return bool(self.parts) and self.parts[0].weight is not None
-
-    @property
-    def picked(self) -> list[int]:
-        """The actions that a maximum, an argmax or a minimum fell on."""
-        if self.is_a_sum or not self.parts:
-            return []
-        value = max(part.value for part in self.parts) if "argmax" in self.symbol else self.value
-        return [p.action for p in self.parts if p.value == value and p.action is not None]
-
-
-class Assignment(NamedTuple):
-    """`result` ← `formula`, which mixes terms with operators and brackets."""
-
-    result: Term
-    formula: tuple[Term | str, ...]
-    stores: bool
-    pair: tuple[int, int | None] | None
-    """The state and action that the rule was at, if it goes through several."""
-
-    @property
-    def terms(self) -> list[Term]:
-        return [part for part in self.formula if isinstance(part, Term)]
-
-    def term(self, symbol: str) -> Term | None:
-        return next((term for term in self.terms if term.symbol == symbol), None)
 
 
 @dataclass(frozen=True)
@@ -97,7 +48,10 @@ def explain(
     `first_only` leaves out what is done to other pairs than that error's, which is much quicker.
     """
     agent, after = deepcopy(before), None
-    tracer, previous = _Tracer(method.all_tables(agent), patience, first_only), sys.gettrace()
+    tracer, previous = (
+        _Tracer(method.tables_to_explain(agent), t, patience, first_only),
+        sys.gettrace(),
+    )
     with np.errstate(all="ignore"), suppress(_Enough):
         sys.settrace(tracer.enter)
         try:
@@ -105,10 +59,38 @@ def explain(
             after = agent
         finally:
             sys.settrace(previous)
+    lines = tracer.lines if method.own else _with_ratio_apart(tracer.lines)
     # Where γ is 0 by choice, a discount of 0 does not say that a state is terminal.
     if p.gamma > 0 or t.done:
-        return Explanation(list(map(_without_terminal_value, tracer.lines)), after)
-    return Explanation(tracer.lines, after)
+        lines = list(map(_without_terminal_value, lines))
+    return Explanation(lines, after)
+
+
+def _with_ratio_apart(lines: list[Assignment]) -> list[Assignment]:
+    """Off-policy, what the traces are handed as their δ is ρ·δ. Write it so."""
+    named = {line.result.symbol: line.result for line in lines}
+    if not ("ρ" in named and "δ" in named and any(map(goes_by_traces, lines))):
+        return lines
+
+    def apart(formula: Formula) -> Formula:
+        parts: list[Term | str] = []
+        for part in formula:
+            is_the_error = isinstance(part, Term) and part.symbol == "δ"
+            parts += [named["ρ"], "·", named["δ"]] if is_the_error else [part]
+        return tuple(parts)
+
+    def rewritten(line: Assignment) -> Assignment:
+        writes = tuple(write._replace(formula=apart(write.formula)) for write in line.writes)
+        return line._replace(formula=apart(line.formula), writes=writes)
+
+    return [rewritten(line) if goes_by_traces(line) else line for line in lines]
+
+
+def goes_by_traces(line: Assignment) -> bool:
+    """Whether it moves a value by its share of δ."""
+    has_a_trace = any(term.symbol.startswith("z(") for term in line.terms)
+    by_weights = any(write.traces is not None for write in line.writes)
+    return by_weights or (has_a_trace and line.result.entry is not None)
 
 
 def _without_terminal_value(line: Assignment) -> Assignment:
@@ -127,19 +109,42 @@ class _Enough(BaseException):
 class _Tracer:
     """Follows a rule as Python runs it, and notes each assignment with its operands."""
 
-    def __init__(self, tables: dict[str, Floats], patience: float, first_only: bool) -> None:
+    def __init__(
+        self, tables: dict[str, Floats], t: Step, patience: float, first_only: bool
+    ) -> None:
         self.lines: list[Assignment] = []
-        self._names = {id(table): name for name, table in tables.items()}
+        self._names = {_identity(table): name for name, table in tables.items()}
+        self._t = t
+        self._put: Put | None = None
         self._patience, self._has_an_error = patience, False
         self._first_only = first_only
         self._first: Entry | None = None
-        self._running: tuple[Statement, tuple[Term | str, ...]] | None = None
+        self._running: tuple[Statement, Formula] | None = None
 
     def enter(self, frame: FrameType, event: str, argument: object) -> Any:
-        is_ours = frame.f_globals.get("__name__", "").startswith(("tdtui.methods", "tdtui.values"))
-        if is_ours and self._has_an_error:
+        module = frame.f_globals.get("__name__", "")
+        is_ours = module.startswith(("tdtui.methods", "tdtui.values"))
+        # A sum of weights is one value, however many calls it takes.
+        if is_ours and self._has_an_error and module != Weights.__module__:
             self._spend_patience()
+        if frame.f_code is PUT:
+            self._put = Put(frame.f_locals) if self._running else None
+        if frame.f_code is BY_TRACES:
+            return self._follow_lazy_traces(frame)
         return self._follow if frame.f_code in RULE_CODE else None
+
+    def _follow_lazy_traces(self, frame: FrameType) -> Any:
+        """They move all weights by changing one number, so compare the weights before and after."""
+        table = self._names[_identity(frame.f_locals["agent"].Q)]
+        entry = Entry(table, self._t.s, 0 if table in TABLES_OF_STATES else self._t.a)
+        line = by_traces(frame.f_locals, entry)
+
+        def follow(frame: FrameType, event: str, argument: object) -> Any:
+            if event == "return":
+                self._note(line())
+            return follow
+
+        return follow
 
     def _follow(self, frame: FrameType, event: str, argument: object) -> Any:
         if frame.f_code in OWN_CODE:  # A user's rule may never come to an end.
@@ -152,15 +157,14 @@ class _Tracer:
             self._running = upcoming, tuple(parts)
         return self._follow
 
-    def _finish(
-        self, statement: Statement, formula: tuple[Term | str, ...], frame: FrameType
-    ) -> None:
+    def _finish(self, statement: Statement, formula: Formula, frame: FrameType) -> None:
         """Note a statement that has just run, if it was about single numbers."""
-        self._running = None
+        put, self._running, self._put = self._put, None, None
         result = self._term(statement.result, frame)
         numbers = all(np.isscalar(part.value) for part in formula if isinstance(part, Term))
         if isinstance(result.value, float) and numbers:
-            self._note(Assignment(result, formula, statement.stores, _pair_in(frame.f_locals)))
+            line = Assignment(result, formula, statement.stores, _pair_in(frame.f_locals))
+            self._note(put.as_it_was_done(line) if put and result.entry else line)
         if result.symbol == "δ":
             self._has_an_error = True
         if self._has_an_error:
@@ -187,9 +191,9 @@ class _Tracer:
     def _term(self, operand: Operand, frame: FrameType) -> Term:
         value, *place = eval(operand.code, frame.f_globals, frame.f_locals)
         symbol = self._with_table_names(operand, frame.f_locals)
-        table = self._names.get(id(place[0])) if place else None
-        if table == "V":
-            symbol = re.sub(r"(V\([^,]*),[^)]*", r"\1", symbol)
+        table = self._names.get(_identity(place[0])) if place else None
+        if table in TABLES_OF_STATES:
+            symbol = re.sub(rf"({table}\([^,]*),[^)]*", r"\1", symbol)
         if operand.notation is None:
             entry = self._entry_at(*place) if place and np.isscalar(value) else None
             if entry:  # In `Q[sa]` the one index is a pair, and so names no row.
@@ -202,7 +206,7 @@ class _Tracer:
         """Return its symbol with each table under its own name, whichever variable holds it."""
         symbol = operand.symbol
         for variable in operand.variables:
-            name = self._names.get(id(variables.get(variable)))
+            name = self._names.get(_identity(variables.get(variable)))
             if name is not None:
                 symbol = re.sub(rf"\b{variable}\b", name, symbol)
         return symbol
@@ -214,10 +218,15 @@ class _Tracer:
         row = _row_number(array)
         if row is not None and id(array) not in self._names:
             array, indices = array.base, (row, *indices)
-        name = self._names.get(id(array))
+        name = self._names.get(_identity(array))
         if name is None or len(indices) != 2 or not all(map(_is_an_index, indices)):
             return None
         return Entry(name, int(indices[0]), int(indices[1]))
+
+
+def _identity(table: Any) -> int:
+    """Weights are the same values whichever tuple they come in."""
+    return id(table.w if isinstance(table, Weights) else table)
 
 
 def _row_number(array: Any) -> int | None:

@@ -8,8 +8,9 @@ import numpy as np
 
 from tdtui.core.types import Agent, Floats, Params, Policy, Records, Step
 from tdtui.engine.setup import Setup
+from tdtui.explain.assignments import Assignment, WeightWrite
 from tdtui.explain.names import RowNames
-from tdtui.explain.tracing import Assignment, Explanation, explain
+from tdtui.explain.tracing import Explanation, explain
 from tdtui.methods.display import Credit
 from tdtui.methods.method import Method, Task
 from tdtui.values.features import Groups, Values
@@ -30,6 +31,8 @@ class Choice(NamedTuple):
     """None if it was not the agent's own choice."""
     yoked: bool = False
     """Whether it was the first pane's."""
+    given: Floats | None = None
+    """The chance of each action, if the world gives the behaviour policy."""
 
     @property
     def is_greedy(self) -> bool:
@@ -154,8 +157,33 @@ class Update:
         ]
 
     @cached_property
+    def write_by_traces(self) -> WeightWrite | None:
+        """What δ did to the weights that have traces, if there are such."""
+        writes = (write for line in self.first_lines for write in line.writes)
+        return next((write for write in writes if write.traces is not None), None)
+
+    @property
+    def other_with_a_trace(self) -> str:
+        """What to call one of those that `others_with_traces` counts."""
+        if self.linear:
+            return "other weight"
+        if not self.of_states:
+            return "earlier pair"
+        return "other group" if isinstance(self.setup.features, Groups) else "earlier state"
+
+    @cached_property
+    def ratio(self) -> Assignment | None:
+        """In off-policy prediction, the line that works out ρ for this step's own action."""
+        lines = self.first_lines if self.method.task is Task.PREDICTION else []
+        return next((line for line in lines if line.result.symbol == "ρ"), None)
+
+    @cached_property
     def others_with_traces(self) -> int:
-        """How many pairs besides the latest had a trace when the update began."""
+        """How many pairs besides the latest had a trace, or weights besides its own."""
+        if write := self.write_by_traces:
+            assert write.traces is not None
+            own = write.traces[write.active.features, 0 if self.of_states else self.t.a]
+            return int(np.count_nonzero(write.traces) - np.count_nonzero(own))
         traces = self.method.traces(self.before.memory)
         if traces is None or self.linear:
             return 0
@@ -171,7 +199,7 @@ class Update:
         """How many values or weights differ afterwards, whether or not the working shows how."""
         if self.linear:
             return int(np.count_nonzero(self.change_of_weights))
-        tables = map(self.old_and_new, self.method.all_tables(self.before))
+        tables = map(self.old_and_new, self.method.tables_to_explain(self.before))
         return sum(int(np.count_nonzero(old != new)) for old, new in tables)
 
     def old_and_new(self, table: str) -> tuple[Values, Values]:
@@ -180,10 +208,11 @@ class Update:
             return self.weights(table)
         if table == "Q":
             return self._learnt_values
-        return self.method.all_tables(self.before)[table], self.method.all_tables(self.after)[table]
+        old, new = map(self.method.tables_to_explain, (self.before, self.after))
+        return old[table], new[table]
 
     def weights(self, table: str) -> tuple[Weights, Weights]:
         """Both have the earlier rows, for a new episode's start takes over the row of S′."""
-        old: Values = self.method.all_tables(self.before)[table]
-        new: Values = self.method.all_tables(self.after)[table]
+        old: Values = self.method.tables_to_explain(self.before)[table]
+        new: Values = self.method.tables_to_explain(self.after)[table]
         return old, old._replace(w=new.w, traces=new.traces)

@@ -9,8 +9,8 @@ from rich.cells import cell_len, chop_cells
 
 from tdtui.core.ascii import ASSIGNMENT
 from tdtui.core.numbers import precise
+from tdtui.explain.assignments import Entry
 from tdtui.explain.names import ABOUT, Names
-from tdtui.explain.tracing import Entry
 
 Role = Literal["plain", "result", "read", "written", "sharing", "warning", "aside", "faint", "pane"]
 
@@ -75,8 +75,10 @@ def wrapped(text: str, width: int, role: Role = "plain") -> list[Text]:
     return [[Words(line.replace(_GLUE, " "), role)] for line in lines]
 
 
-def columns(rows: Sequence[Sequence[Words]], to_the_left: Sequence[int] = (0,)) -> list[Text]:
-    """Set cells out in columns two spaces apart, flush right but for those that are named."""
+def columns(
+    rows: Sequence[Sequence[Words]], to_the_left: Sequence[int] = (0,), gap: str = "  "
+) -> list[Text]:
+    """Set cells out in columns, flush right but for those that are named."""
     widths = [max(cell_len(cell.text) for cell in column) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:
@@ -84,7 +86,7 @@ def columns(rows: Sequence[Sequence[Words]], to_the_left: Sequence[int] = (0,)) 
         for place, (cell, width) in enumerate(zip(row, widths, strict=True)):
             padding = Words(" " * (width - cell_len(cell.text)))
             line += [cell, padding] if place in to_the_left else [padding, cell]
-            line.append(Words("  "))
+            line.append(Words(gap))
         lines.append(line[:-1])
     return lines
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
+from tdtui.explain.assignments import Term
 from tdtui.explain.main_update import MainUpdate, main_update_of
 from tdtui.explain.multi_step import MultiStep, multi_step_of
 from tdtui.explain.paragraph import paragraph
 from tdtui.explain.remarks import remarks_on
-from tdtui.explain.rows import Row, aligned, main_rows, row_of, rows_with_drift
-from tdtui.explain.step_in_words import step_in_words
+from tdtui.explain.rows import Row, aligned, one_step_rows, row_of, weights_row
+from tdtui.explain.step_in_words import arrival_in_words, kind_of, step_in_words
 from tdtui.explain.step_table import StepTable
-from tdtui.explain.tracing import Term
 from tdtui.explain.update import Choice, Update
+from tdtui.explain.weight_tables import weights_side_by_side
 from tdtui.explain.words import Section, Text, Words, entry_name, first_that_fits, length, plain
 from tdtui.explain.working import in_room
+from tdtui.values.features import Groups
 from tdtui.worlds.world import World
 
 TARGET_WIDTH = 56
@@ -51,6 +53,8 @@ class WorkedUpdate:
         if self.main is None or not self.is_of_the_steps:
             return self.subject
         noun, verb = ("state", "left") if self.update.of_states else ("move", "made")
+        if self.update.of_states and isinstance(self.update.setup.features, Groups):
+            noun, verb = "group of the state", "left"
         age = len(self.backup.steps) if self.backup else 1
         when = f"just {verb}" if age == 1 else f"{verb} {age:,} steps ago"
         return f"{self.subject}, the {noun} {when}"
@@ -78,7 +82,11 @@ class WorkedUpdate:
             return [self.weighting]
         if (self.backup and self.main) or not self.is_of_the_steps:
             return []
-        return step_in_words(self.update, self.world)
+        notes = step_in_words(self.update, self.world)
+        if self.world.has_bins:  # Its names are long, and the title has that of S.
+            arrival = arrival_in_words(self.update, self.world)
+            notes[1:] = [f"{arrival}, {kind_of(self.update.choice)}", arrival]
+        return notes
 
     @property
     def weighting(self) -> str:
@@ -115,6 +123,10 @@ class WorkedUpdate:
     def lines(self, width: int, height: int, labels: Sequence[str] = ()) -> list[Text]:
         """Return the working and then the sentences, which begin with one of any `labels`."""
         working = self._working(width, self._rows_for_working(width, height, bool(labels)))
+        if self.main and self.main.writes:
+            strip = weights_side_by_side(self.update, self.main, width)
+            if len(working) + len(strip) < height:
+                working += strip
         subject, rows_left = self.update.method.title, height - len(working)
         return working + paragraph(self.remarks, subject, width, rows_left, labels)
 
@@ -133,7 +145,9 @@ class WorkedUpdate:
         return max(rows, min(available, in_full))
 
     def _rows_in_full(self) -> int:
-        return StepTable(self.backup, self.main, self.names).height + 1 if self.backup else 3
+        if self.backup:
+            return StepTable(self.backup, self.main, self.names).height + 1
+        return 4 if self.update.method.display.corrects_the_gradient else 3
 
     def _working(self, width: int, height: int) -> list[Text]:
         if self.backup:
@@ -141,9 +155,17 @@ class WorkedUpdate:
         return self._of_one_step(self.main, width, height) if self.main else []
 
     def _of_steps(self, backup: MultiStep, width: int, height: int) -> list[Text]:
-        table = StepTable(backup, self.main, self.names)
+        table = StepTable(backup, self.main, self.names.within(width // 2 - 2))
         if self.main is None:
             return table.lines(width, height) if height > 1 else []
+        if self.main.change and self.main.writes and height > table.height + 2:
+            moved = first_that_fits(_ever_briefer(weights_row(self.main.change)), width)
+            return [*self._table_and_sums(table, backup, width, height - 1), moved]
+        return self._table_and_sums(table, backup, width, height)
+
+    def _table_and_sums(
+        self, table: StepTable, backup: MultiStep, width: int, height: int
+    ) -> list[Text]:
         sums = table.sums(width, 2 if width < TARGET_WIDTH or height > table.height + 1 else 1)
         room = height - len(sums)
         if room < table.least_height:
@@ -161,9 +183,7 @@ class WorkedUpdate:
         return table.with_return(lines, width) + sums
 
     def _of_one_step(self, main: MainUpdate, width: int, height: int) -> list[Text]:
-        rows = rows_with_drift(self.update, main)
-        if len(rows) > height:
-            rows = main_rows(self.update, main)
+        rows = one_step_rows(self.update, main, height - (width < TARGET_WIDTH))
         if self.update.plans and main.read:  # With no step size, δ plays no part.
             rows = [*self._best_action(main.read[0]), rows[0], rows[-1]][-height:]
         change = rows[-1]

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from tdtui.core.kernels import Part
+from tdtui.explain.assignments import Assignment
 from tdtui.explain.names import Names
-from tdtui.explain.rows import Row, row_of
-from tdtui.explain.tracing import Assignment
+from tdtui.explain.rows import Row, row_of, weights_row
 from tdtui.explain.words import Text, Words, entry_name, length, number
 
 
@@ -20,6 +20,8 @@ def worked_lines(lines: Sequence[Assignment], names: Names, width: int) -> Itera
             name = Words(entry_name(line.result.entry, names), "written")
             symbols = [name if words.role == "written" else words for words in row.symbols]
             row = row._replace(name=name, symbols=symbols)
+        if line.writes:
+            yield from in_room(weights_row(line), width)
         yield from in_room(row, width)
         for term in line.terms:
             if term.parts:

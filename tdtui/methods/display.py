@@ -53,6 +53,10 @@ class Display:
     tosses_a_coin: bool = False
     """Whether chance decides which of two tables learns."""
     fits_a_network: bool = False
+    corrects_the_gradient: bool = False
+    """Whether a step also moves V(S′), by an estimate H of the error that is to be expected."""
+    side_estimates: Callable[[Agent[Any]], dict[str, Floats]] = lambda agent: {}
+    """Names what it learns for each state besides its values, in the same form as those."""
     learnt_values: Callable[[Agent[Any], Agent[Any]], tuple[Floats, Floats]] = _both_tables
     """Returns Q before and after a step, given the agent then, differing by what was learnt."""
     status: Callable[[Any, Params], str] = lambda memory, p: ""

@@ -63,6 +63,9 @@ METHODS = (
         defaults=parse_values({"alpha": 0.05, "beta": 0.05, "target": "behaviour"}),
         unlogged=lambda chosen: "it also learns a second set of weights",
         new_memory=_new_correction,
-        display=prediction_display(),
+        display=prediction_display(
+            corrects_the_gradient=True,
+            side_estimates=lambda agent: {"H": _expected_errors(agent).Q},
+        ),
     ),
 )

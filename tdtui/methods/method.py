@@ -141,3 +141,7 @@ class Method:
     def all_tables(self, agent: Agent[Any]) -> dict[str, Floats]:
         """Return all its values by name, with the agent's rows. Some may be weights."""
         return {**self.values.tables(agent), **self.tables(agent.memory)}
+
+    def tables_to_explain(self, agent: Agent[Any]) -> dict[str, Floats]:
+        """Return those, and any estimates that only help to learn them."""
+        return {**self.all_tables(agent), **self.display.side_estimates(agent)}

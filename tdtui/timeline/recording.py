@@ -1,10 +1,11 @@
 """Watching one step of a run closely enough to explain it afterwards."""
 
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 
-from tdtui.core.types import NO_ACTION, UNAVAILABLE
+from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Floats
 from tdtui.engine.arguments import Driver
 from tdtui.engine.run import Lead, Run
 from tdtui.explain.update import Choice, Update
@@ -42,7 +43,7 @@ class StepRecorder:
         t, p = rehearsal.given_to_rule[0]
         if yoked and run.setup.features.coding.encodes:  # It has only now been shown S.
             values_in_s = before.Q[s].copy()
-        choice = self._choice or Choice(a, values_in_s, policy, yoked)
+        choice = self._choice or Choice(a, values_in_s, policy, yoked, _given(before, s))
 
         # Other methods' targets are shown beside this one's, so every step needs an A′.
         # After an episode's last step, the next start has taken over an observation's row.
@@ -51,7 +52,7 @@ class StepRecorder:
             a2, next_choice = int(before.Q[s2].argmax()), None
         elif a2 == NO_ACTION:
             a2 = run.action_in(s2)
-            next_choice = Choice(a2, after.Q[s2].copy(), run.params.b)
+            next_choice = Choice(a2, after.Q[s2].copy(), run.params.b, given=_given(after, s2))
         else:
             next_choice = Choice(a2, before.Q[s2].copy(), policy, yoked)
         return Update(
@@ -69,3 +70,9 @@ class StepRecorder:
             states=(state, next_state),
             trail=run.logged(run.trail_length),
         )
+
+
+def _given(agent: Agent[Any], row: int) -> Floats | None:
+    """Return the chance of each action, if the behaviour does not follow from Q."""
+    values = agent.state_values
+    return None if values is None or values.b is None else values.b[row]

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tdtui.core.kernels import Part
+from tdtui.explain.assignments import Entry
 from tdtui.explain.full_text import Transcript
-from tdtui.explain.tracing import Entry
 from tdtui.explain.words import entry_name, length, wrapped
 from tdtui.explain.working import listed
 from tdtui.methods.registry import METHODS

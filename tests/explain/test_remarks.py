@@ -147,7 +147,7 @@ def test_a_state_in_which_other_episodes_go_on_is_not_called_terminal(method):
     ending = next(w for w in worked_updates("frozenlake", method, 200) if w.update.terminated)
     # As in Blackjack, where the last observation is the one that the agent acted on.
     t = ending.update.t
-    update = replace(ending.update, t=t._replace(s2=t.s))
+    update = replace(ending.update, t=t._replace(s2=t.s), states=(t.s, t.s))
     text = Transcript(ending.world).text_of(update)
     assert "terminal" not in text
     assert "The episode ends" in text

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -21,7 +20,7 @@ from tdtui.storage.studies import open_study
 from tdtui.timeline import searches
 from tdtui.timeline.timeline import Timeline
 from tdtui.values.weights import true_weights
-from tests.support import compared, follow, save, setup_for, straight, trained
+from tests.support import compared, follow, save, setup_for, straight
 from tests.values.worlds import Signs, named, with_vectors
 
 TILES = "features=tiles:4x3"

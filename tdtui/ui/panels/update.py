@@ -14,6 +14,7 @@ from tdtui.ui.drawing.sections import MARGINS, draw_section, write_lines
 _MOST_STEP_ROWS = 8
 _EPISODE_ROWS = 4
 _GAP = 3
+_WIDTH_FOR_WEIGHTS = 100
 
 
 def steps_listed(setup: Setup) -> int:
@@ -39,11 +40,22 @@ def rows_for_updates(setups: Sequence[Setup], width: int) -> tuple[int, int]:
 
 def _ideal_rows(setup: Setup, width: int) -> int:
     sentences = 2 if width < SENTENCE_WIDTH else 1
+    display, extra = setup.method.display, _rows_for_weights(setup, width)
     if steps := steps_listed(setup):
         # Besides a header and the sum, there is an estimate or else more to say.
-        return steps + 3 + sentences + (1 if width < SENTENCE_WIDTH else 0)
-    extra = 2 if setup.method.display.has_dutch_traces else 0
+        return steps + 3 + extra + sentences + (1 if width < SENTENCE_WIDTH else 0)
+    if display.has_dutch_traces or display.corrects_the_gradient:
+        extra += 2
+    if setup.predicts and setup.uses_ratios:
+        extra += 1
     return 3 + extra + sentences + (1 if width < TARGET_WIDTH else 0)
+
+
+def _rows_for_weights(setup: Setup, width: int) -> int:
+    """One row says how they move. A wide panel also lists them, before and after, and says more."""
+    if not setup.settings.features.has_weights:
+        return 0
+    return 4 if width >= _WIDTH_FOR_WEIGHTS else 1
 
 
 def draw_update(canvas: Canvas, frame: Frame) -> None:
@@ -75,7 +87,7 @@ def draw_updates(canvas: Canvas, frames: Sequence[Frame], yoked: bool) -> None:
 def _show_the_same_step(frames: Sequence[Frame]) -> bool:
     """Panes that are being yoked show their own steps until their past has been replayed."""
     updates = [frame.update for frame in frames if frame.update]
-    return len({(u.number, u.t.s, u.t.a, u.t.r, u.t.s2) for u in updates}) <= 1
+    return len({(u.number, u.states, u.t.a, u.t.r) for u in updates}) <= 1
 
 
 def worked_updates_of(frames: Sequence[Frame], yoked: bool) -> list[WorkedUpdate | None]:
