@@ -74,10 +74,12 @@ def main_rows(update: Update, main: MainUpdate) -> list[Row]:
     return rows
 
 
-def one_step_rows(update: Update, main: MainUpdate, most: int | None = None) -> list[Row]:
+def one_step_rows(
+    update: Update, main: MainUpdate, most: int | None = None, briefly: bool = False
+) -> list[Row]:
     """Return the rows of an update from one step, in order. Past `most`, the lesser are left out.
 
-    The main rows are always there, with the change last unless something follows from it.
+    `briefly` leaves out how a sum of weights moves with them, which takes a wide row.
     """
     *leading, change = main_rows(update, main)
     ranked = [(row, 0) for row in leading]
@@ -90,7 +92,7 @@ def one_step_rows(update: Update, main: MainUpdate, most: int | None = None) -> 
     if main.change and main.writes:
         ranked.append((weights_row(main.change), 0))
         # After a correction of the same weights, this would not be the value that is left.
-        ranked += [] if is_corrected else [(change, 1)]
+        ranked += [] if is_corrected else [(_as_a_sum(change, main) if briefly else change, 1)]
     else:
         ranked.append((change, 0))
     for line in update.first_lines if is_corrected else []:
@@ -100,6 +102,15 @@ def one_step_rows(update: Update, main: MainUpdate, most: int | None = None) -> 
     while most is not None and len(ranked) > most and (lowest := max(r for _, r in ranked)):
         ranked = [(row, rank) for row, rank in ranked if rank < lowest]
     return [row for row, _ in ranked]
+
+
+def _as_a_sum(change: Row, main: MainUpdate) -> Row:
+    """Say only that the value is the sum of its weights, and how far that has moved."""
+    active, moved = main.writes[0].active, without_rounding_error(main.new - main.old)
+    made_of = f"sum of {active.tilings} weights" if active.tilings > 1 else "w·x"
+    sign = Words(" − " if moved < 0 else " + ")
+    numbers = [Words(number(main.old), "written"), sign, Words(number(abs(moved)))]
+    return change._replace(symbols=[Words(made_of)], numbers=numbers)
 
 
 def _is_a_correction(update: Update, main: MainUpdate, line: Assignment) -> bool:

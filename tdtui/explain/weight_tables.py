@@ -67,8 +67,17 @@ def weights_side_by_side(update: Update, main: MainUpdate, width: int) -> list[T
     for digits in (4, 3, 2):
         decimals = _decimals(np.append(moved.old, moved.new), digits)
         rows = [
-            _sum_of("w·x before", moved.old, moved.active.x, decimals, main.old, "aside"),
-            _sum_of("w·x after", moved.new, moved.active.x, decimals, main.new, "written"),
+            _sum_of(
+                f"{main.written.table} was ", moved.old, moved.active.x, decimals, main.old, "aside"
+            ),
+            _sum_of(
+                f"{main.written.table} now ",
+                moved.new,
+                moved.active.x,
+                decimals,
+                main.new,
+                "written",
+            ),
         ]
         lines = columns(rows, gap=" ")
         if length(lines[0]) <= width:
@@ -79,7 +88,7 @@ def weights_side_by_side(update: Update, main: MainUpdate, width: int) -> list[T
 def _sum_of(
     label: str, weights: Floats, x: Floats, decimals: int | None, total: float, role: Role
 ) -> list[Words]:
-    cells = [Words(f"{label} ", "aside")]
+    cells = [Words(f"{label} =", "aside")]
     for place, (weight, feature) in enumerate(zip(weights.tolist(), x.tolist(), strict=True)):
         size = number(abs(weight), 3) if decimals is None else f"{abs(weight):.{decimals}f}"
         is_negative = weight < 0 and bool(size.strip("0."))

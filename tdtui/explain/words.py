@@ -142,8 +142,8 @@ def action_name(a: int, names: Names) -> str:
 
 
 def entry_name(entry: Entry, names: Names) -> str:
-    state = names.name(entry.s)
+    state, gap = names.name(entry.s), " "
     if state.endswith(")") and state.startswith(("(", f"{ABOUT}(")):  # Brackets are not doubled.
-        state = state.replace("(", "", 1)[:-1]
-    action = "" if entry.action is None else f" {names.actions[entry.action].glyph}"
+        state, gap = state.replace("(", "", 1)[:-1], "; "
+    action = "" if entry.action is None else gap + names.actions[entry.action].glyph
     return f"{entry.table}({state}{action})"

@@ -21,6 +21,8 @@ TARGET_WIDTH = 56
 """In fewer columns a target takes two rows, and so does a sum."""
 SENTENCE_WIDTH = 72
 """In fewer columns a sentence takes two rows."""
+WEIGHTS_WIDTH = 100
+"""In fewer columns a sum of weights is not worked in full."""
 
 
 class WorkedUpdate:
@@ -183,7 +185,9 @@ class WorkedUpdate:
         return table.with_return(lines, width) + sums
 
     def _of_one_step(self, main: MainUpdate, width: int, height: int) -> list[Text]:
-        rows = one_step_rows(self.update, main, height - (width < TARGET_WIDTH))
+        rows = one_step_rows(
+            self.update, main, height - (width < TARGET_WIDTH), briefly=width < WEIGHTS_WIDTH
+        )
         if self.update.plans and main.read:  # With no step size, δ plays no part.
             rows = [*self._best_action(main.read[0]), rows[0], rows[-1]][-height:]
         change = rows[-1]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tdtui.engine.setup import Setup, titles_of
 from tdtui.explain.step_in_words import step_and_next_action_in_words
 from tdtui.explain.words import Section, Text, Words, first_that_fits, wrapped
-from tdtui.explain.worked_update import SENTENCE_WIDTH, TARGET_WIDTH, WorkedUpdate
+from tdtui.explain.worked_update import SENTENCE_WIDTH, TARGET_WIDTH, WEIGHTS_WIDTH, WorkedUpdate
 from tdtui.methods.display import Holds
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing.canvas import Canvas
@@ -14,7 +14,6 @@ from tdtui.ui.drawing.sections import MARGINS, draw_section, write_lines
 _MOST_STEP_ROWS = 8
 _EPISODE_ROWS = 4
 _GAP = 3
-_WIDTH_FOR_WEIGHTS = 100
 
 
 def steps_listed(setup: Setup) -> int:
@@ -55,7 +54,7 @@ def _rows_for_weights(setup: Setup, width: int) -> int:
     """One row says how they move. A wide panel also lists them, before and after, and says more."""
     if not setup.settings.features.has_weights:
         return 0
-    return 4 if width >= _WIDTH_FOR_WEIGHTS else 1
+    return 4 if width >= WEIGHTS_WIDTH else 1
 
 
 def draw_update(canvas: Canvas, frame: Frame) -> None:
