@@ -12,6 +12,7 @@ settings.load_profile("quick")
 gc.set_threshold(100_000)
 # The cache is often empty here, and then a loop costs this long to compile.
 loops.PATIENCE = 1.0
+loops.MOST_COMPILERS = 1  # Every core has tests to run.
 
 
 @pytest.fixture(autouse=True)

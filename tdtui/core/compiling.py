@@ -1,28 +1,34 @@
-"""How marked Python becomes machine code: the one file that knows numba's options and cache.
+"""How marked Python becomes machine code: the one file that knows numba's options and internals.
 
-numba is imported only when a loop is first compiled, which keeps it out of the way of the first
-frame and of `tdtui list`.
+numba is imported only when machine code is first needed, which a short job never comes to.
 """
 
 import hashlib
 import operator
+import os
+import pickle
 import re
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.util import find_spec
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from tdtui.core.fingerprint import fingerprint
+from tdtui.core import code_cache
+from tdtui.core.fingerprint import fingerprint, types_of
 from tdtui.core.kernels import (
     FORMS,
+    KERNELS,
     TABLE_LIKE,
-    UNCOMPILED,
     Manner,
     call_back,
     folded_product,
@@ -40,7 +46,11 @@ _OPTIONS_BY_MANNER = {
     Manner.GUARDED: _OPTIONS | {"forceinline": True, "_nrt": True, "boundscheck": True},
 }
 
-_compiled: dict[tuple[Any, ...], Callable[..., int]] = {}
+_DIGEST_BYTES = hashlib.sha256().digest_size
+
+_compiled: dict[str, Any] = {}
+"""numba's result for each label. It owns the machine code."""
+_registered: set[Callable[..., Any]] = set()
 _lock = threading.Lock()
 
 ON_COMPILE: ContextVar[Callable[[], None]] = ContextVar("on_compile", default=lambda: None)
@@ -51,47 +61,54 @@ class CannotCompile(Exception):
     """A user's rule works as Python, but numba does not support something in it."""
 
 
-class _ForgivingCache:
-    """numba's cache on disk, but a damaged or unwritable file costs only a compilation."""
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A loop as Python, with arguments of the types that it is to be compiled for."""
 
-    def __init__(self, loop: Callable[..., int]) -> None:
-        from numba.core.caching import FunctionCache
+    python: Callable[..., int]
+    name: str
+    example: tuple[Any, ...]
+    own: bool = False
+    """Whether it has a user's code in it, which is not kept in the cache."""
 
-        on_disk: Any = FunctionCache(loop)
-        # The loop's name has its digest. numba would add a pickle of its closure, which differs
-        # once Python reads the same source from its own cache, and so would compile it again.
-        on_disk._index_key = lambda signature, codegen: (signature, codegen.magic_tuple())
-        self._cache = on_disk
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return self._cache.load_overload(signature, context)
-        except Exception:  # A pickle that is cut short can raise nearly anything.
-            with suppress(OSError):
-                self._cache.flush()  # Saving reads the index too, so that has to start afresh.
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(Exception):
-            self._cache.save_overload(signature, compiled)
+    @cached_property
+    def label(self) -> str:
+        """The name, with a digest of all that goes into the machine code."""
+        parts = fingerprint(self.python, self.example), types_of(self.example), _the_compiler()
+        return f"{self.name}_{hashlib.sha256(repr(parts).encode()).hexdigest()[:20]}"
 
 
-def compile_loop(
-    loop: Callable[..., int], name: str, example: tuple[Any, ...], cached: bool = True
-) -> Callable[..., int]:
-    """Return `loop` as machine code for arguments of the same types as `example`.
+def compile_loop(source: Source, code: bytes | None = None) -> Callable[..., int]:
+    """Return a loop as machine code: from `code` or the cache, or else from the compiler."""
+    with _lock:
+        if source.label not in _compiled:
+            result = _load(code or code_cache.read(source.label))
+            if result is None:
+                ON_COMPILE.get()()
+                result = _compile(source)
+                if not source.own:
+                    _keep(source, result)
+            _compiled[source.label] = result
+    # The entry point skips numba's look-up of types, which takes longer than a short run.
+    entry: Callable[..., int] = _compiled[source.label].entry_point
+    return entry
 
-    `name` only labels its files in the cache. What tells loops apart is their code and those types.
-    """
-    import numba
 
-    digest, types = fingerprint(loop, example), tuple(map(numba.typeof, example))
-    if (digest, types) not in _compiled:
-        with _lock:
-            if (digest, types) not in _compiled:
-                loop.__qualname__ = f"{name}_{digest}_{_digest_of_this_file()}"
-                _compiled[digest, types] = _compile(loop, types, cached)
-    return _compiled[digest, types]
+def compile_to_bytes(source: Source) -> bytes:
+    """Compile a loop, and return its code as `compile_loop` takes it in any process."""
+    with _lock:
+        return _keep(source, _compile(source))
+
+
+@cache
+def start_numba() -> Any:
+    """Return numba's context, with only as much set up as loading needs: a third of the whole."""
+    import numba  # noqa: F401 (threads that enter the package at different modules can deadlock)
+    from numba.core.registry import cpu_target
+    from numba.core.runtime import nrt
+
+    nrt.rtsys.initialize(cpu_target.target_context)
+    return cpu_target.target_context
 
 
 def check_compiles(rule: Callable[..., Any], example: tuple[Any, ...]) -> None:
@@ -103,7 +120,7 @@ def check_compiles(rule: Callable[..., Any], example: tuple[Any, ...]) -> None:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile_loop(once, rule.__name__, example, cached=False)
+            compile_loop(Source(once, rule.__name__, example, own=True))
     except Exception as error:  # numba raises several kinds.
         text = re.sub(r"\x1b\[\d*m", "", str(error))
         places = re.findall(r'File "(.*?)", line (\d+):', text)
@@ -118,7 +135,33 @@ def check_compiles(rule: Callable[..., Any], example: tuple[Any, ...]) -> None:
         raise CannotCompile(where + main[:200]) from None
 
 
-def _compile(loop: Callable[..., int], types: tuple[Any, ...], cached: bool) -> Callable[..., int]:
+def _keep(source: Source, result: Any) -> bytes:
+    """Write machine code to the cache, and return what was written."""
+    from numba.core.serialize import dumps
+
+    code: bytes = dumps((result.codegen.magic_tuple(), result._reduce()))
+    code += hashlib.sha256(code).digest()
+    code_cache.write(source.label, code)
+    return code
+
+
+def _load(code: bytes | None) -> Any:
+    """Return None if there is no code, or if it is damaged or is for another processor."""
+    if not code or hashlib.sha256(code[:-_DIGEST_BYTES]).digest() != code[-_DIGEST_BYTES:]:
+        return None
+    context = start_numba()
+    from numba.core.compiler import CompileResult
+    from numba.core.compiler_lock import global_compiler_lock
+
+    # A pickle can raise nearly anything, as when a class that it names has moved.
+    with global_compiler_lock, suppress(Exception):
+        processor, parts = pickle.loads(code)
+        if processor == context.codegen().magic_tuple():
+            return CompileResult._rebuild(context, *parts)
+    return None
+
+
+def _compile(source: Source) -> Any:
     import numba
     from numba.core import event
     from numba.core.compiler_lock import global_compiler_lock
@@ -128,9 +171,7 @@ def _compile(loop: Callable[..., int], types: tuple[Any, ...], cached: bool) -> 
 
         def on_start(self, started: event.Event) -> None:
             levels.append(config.OPT)
-            if started.data["dispatcher"] is dispatcher:
-                ON_COMPILE.get()()
-            else:
+            if started.data["dispatcher"] is not dispatcher:
                 config.OPT = type(config.OPT)(1)
 
         def on_end(self, ended: event.Event) -> None:
@@ -139,22 +180,23 @@ def _compile(loop: Callable[..., int], types: tuple[Any, ...], cached: bool) -> 
     config: Any = numba.config
     levels: list[int] = []
     _prepare_numba()
-    while UNCOMPILED:
-        _register(*UNCOMPILED.pop())
+    for function, manner in list(KERNELS.items()):
+        if function not in _registered:
+            _registered.add(function)
+            _register(function, manner)
+    python, types = source.python, tuple(map(numba.typeof, source.example))
+    loop = FunctionType(python.__code__, python.__globals__, closure=python.__closure__)
+    loop.__qualname__ = source.label  # Loops that are loaded side by side must differ in name.
     options = {"nogil": True, "no_cfunc_wrapper": True, **_OPTIONS}
     dispatcher: Any = numba.njit(**options)(loop)
-    if cached:
-        with suppress(RuntimeError, OSError):  # With no writable folder, every launch compiles.
-            dispatcher._cache = _ForgivingCache(loop)
     # With numba's own lock, no other code in this process is compiled under these settings.
     with (
         global_compiler_lock,
         event.install_listener("numba:compile", Listener()),
         _no_unrolling_for_unknown_lengths(),
     ):
-        # The entry point skips numba's look-up of types, which takes longer than a short run.
-        entry: Callable[..., int] = dispatcher.compile(types)
-    return entry
+        dispatcher.compile(types)
+    return dispatcher.overloads[types]
 
 
 def _register(function: Callable[..., Any], manner: Manner) -> None:
@@ -268,5 +310,14 @@ def _prepare_numba() -> None:
 
 
 @cache
-def _digest_of_this_file() -> str:
-    return hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:6]
+def _the_compiler() -> str:
+    """Return a digest of this file, of numba's version and settings, and of Python."""
+    spec = find_spec("numba")  # Asking numba for its version would import it.
+    installed = spec and spec.origin and Path(spec.origin).with_name("_version.py").read_bytes()
+    settings = sorted(
+        (name, value)
+        for name, value in os.environ.items()
+        if name.startswith("NUMBA_") and name != "NUMBA_CACHE_DIR"
+    )
+    parts = Path(__file__).read_bytes(), installed, settings, sys.version, np.__version__
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

@@ -1,7 +1,7 @@
 """A digest of all that goes into a compiled function: its code, and whatever that refers to.
 
-numba notices edits only in the function's own file. This sees a rule or a constant in any other,
-and is blind to edits that cannot change the machine code.
+It sees an edit to a rule or a constant in any file, and is blind to edits that cannot change the
+machine code.
 """
 
 import dis
@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.core.kernels import FORMS, TABLE_LIKE
+from tdtui.core.kernels import FORMS, KERNELS, TABLE_LIKE
 
 _PACKAGE = __name__.partition(".")[0]
 
@@ -27,7 +27,8 @@ def fingerprint(function: Any, arguments: tuple[Any, ...] = ()) -> str:
     if indexing := list(_indexing_of(arguments)):
         return _digest([fingerprint(function), *map(fingerprint, indexing)])
     if function in FORMS:
-        return _digest(sorted(map(fingerprint, FORMS[function].values())))
+        forms = FORMS[function].items()
+        return _digest(sorted(f"{kind.__name__} {fingerprint(form)}" for kind, form in forms))
     if function.__closure__ is None:
         return _of_plain_function(function)
     cells = [_describe(cell.cell_contents) for cell in function.__closure__]
@@ -71,7 +72,7 @@ def _parts_of(function: FunctionType) -> Iterator[str]:
     yield from map(_describe, [code, function.__defaults__])
     for name in filter(function.__globals__.__contains__, _globals_read_by(code)):
         value = function.__globals__[name]
-        if isinstance(value, ModuleType) and _is_ours(value.__name__):
+        if isinstance(value, ModuleType) and is_ours(value.__name__):
             yield from (_describe(vars(value)[n]) for n in code.co_names if n in vars(value))
         elif value is not function:
             yield _describe(value)
@@ -87,8 +88,8 @@ def _globals_read_by(code: CodeType) -> list[str]:
 
 
 def _describe(value: Any) -> str:
-    if isinstance(value, FunctionType) and _is_ours(value.__globals__["__name__"]):
-        return fingerprint(value)
+    if isinstance(value, FunctionType) and is_ours(value.__globals__["__name__"]):
+        return f"{fingerprint(value)} {KERNELS.get(value)}"
     if isinstance(value, FunctionType) and not value.__module__.startswith("numpy"):
         return f"{value.__qualname__} {id(value)}"  # A user's code is compiled at each use.
     if isinstance(value, CodeType):
@@ -97,12 +98,14 @@ def _describe(value: Any) -> str:
         return repr(dict(value.__members__))
     if isinstance(value, type) and hasattr(value, "_fields"):
         return repr([vars(value).get(name) for name in ("_fields", "_field_defaults")])
+    if isinstance(value, np.ndarray):
+        return _digest([types_of(value), str(value.shape), value.tobytes().hex()])
     if isinstance(value, tuple):
         return _digest(list(map(_describe, value)))
     return str(getattr(value, "__name__", None) or repr(value))
 
 
-def _is_ours(module: str) -> bool:
+def is_ours(module: str) -> bool:
     return module.partition(".")[0] == _PACKAGE
 
 

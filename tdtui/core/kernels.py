@@ -24,8 +24,8 @@ class Manner(Enum):
     BY_VALUES = auto()
 
 
-UNCOMPILED: list[tuple[Callable[..., Any], Manner]] = []
-"""The kernels that the compiler has yet to hear of."""
+KERNELS: dict[Callable[..., Any], Manner] = {}
+"""The functions that compiled code may call, and how each is compiled."""
 FORMS: dict[Callable[..., Any], dict[type, Callable[..., Any]]] = {}
 """For each kernel that has several forms: the form for each class of values."""
 TABLE_LIKE: set[type] = set()
@@ -58,13 +58,13 @@ NOTATION: dict[Callable[..., Any], Notation] = {
 
 def kernel(function: F) -> F:
     """Let compiled code call `function`, inlined."""
-    UNCOMPILED.append((function, Manner.INLINE))
+    KERNELS[function] = Manner.INLINE
     return function
 
 
 def rare_kernel(function: F) -> F:
     """Let compiled code call `function` out of line, where it takes no registers from the loop."""
-    UNCOMPILED.append((function, Manner.OUT_OF_LINE))
+    KERNELS[function] = Manner.OUT_OF_LINE
     return function
 
 
@@ -76,7 +76,7 @@ def rule(function: F) -> F:
 
 def own_kernel(function: F) -> F:
     """Let compiled code call a user's function, which may allocate and has its indices checked."""
-    UNCOMPILED.append((function, Manner.GUARDED))
+    KERNELS[function] = Manner.GUARDED
     return function
 
 
@@ -99,7 +99,7 @@ def by_values(for_tables: F) -> F:
         return forms[type(agent.Q)](agent, *others)
 
     FORMS[call] = forms
-    UNCOMPILED.append((call, Manner.BY_VALUES))
+    KERNELS[call] = Manner.BY_VALUES
     return cast(F, call)
 
 

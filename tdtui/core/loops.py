@@ -3,34 +3,39 @@
 Both forms give the same bits, so nothing but the speed depends on when the change comes.
 """
 
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from tdtui.core.compiling import compile_loop
-from tdtui.core.fingerprint import fingerprint, types_of
+from tdtui.core.compiling import Source, compile_loop, start_numba
+from tdtui.core.helpers import dismiss_helpers, order
 
-PATIENCE = 0.4
+PATIENCE = 0.3
 """The seconds that a loop may spend as Python. Importing numba and loading it take as long."""
+MOST_COMPILERS = 4
+"""So many processes may compile at once, if each has a core. One takes 200 MB."""
 
+_PATIENCE_ON_THE_SIDE = 0.03
 _SECONDS_OF_AN_UPDATE = 3e-5
 """The least that a one-step update takes as Python."""
 _STEPS_OF_A_PIECE = 256
 
-_loops: dict[tuple[str, str], "Loop"] = {}
+_loops: dict[str, "Loop"] = {}
+_on_the_side = False
 
 
 class Loop:
     """One variant of a loop. All who use it share it, so that many short jobs add up."""
 
-    def __init__(
-        self, python: Callable[..., int], name: str, example: tuple[Any, ...], own: bool
-    ) -> None:
-        self._python, self._name, self._own = python, name, own
-        self._example = example
+    def __init__(self, source: Source) -> None:
+        self._source = source
         self._machine_code: Callable[..., int] | None = None
+        self._order: Future[bytes | None] | None = None
         self._seconds_as_python = 0.0
 
     @property
@@ -38,22 +43,41 @@ class Loop:
         return self._machine_code is not None
 
     @property
+    def is_on_its_way(self) -> bool:
+        """Whether its machine code is being made on the side."""
+        return self._order is not None and not self._order.done()
+
+    @property
     def seconds_left(self) -> float:
-        """How much longer it may run as Python."""
-        return PATIENCE - self._seconds_as_python
+        """How much longer it may run as Python before it is worth compiling."""
+        if self._order:
+            return -np.inf
+        return (_PATIENCE_ON_THE_SIDE if _on_the_side else PATIENCE) - self._seconds_as_python
+
+    def is_worth_compiling(self, updates: float = 0) -> bool:
+        """Whether that pays, with the work of so many one-step updates to come."""
+        # A user's rule may call NumPy, whose sums and exponentials round otherwise than numba's.
+        return self._source.own or updates * _SECONDS_OF_AN_UPDATE > self.seconds_left
 
     def expect(self, updates: float = 0) -> None:
         """Get ready for the work of so many one-step updates, by compiling if that pays."""
-        # A user's rule may call NumPy, whose sums and exponentials round otherwise than numba's.
-        if self._own or updates * _SECONDS_OF_AN_UPDATE > self.seconds_left:
-            self.compile()
+        if not self.is_compiled and self.is_worth_compiling(updates):
+            self._order_on_the_side()
+            if not self.is_on_its_way:
+                self.compile()
 
     def compile(self) -> None:
-        """Load or compile the machine code, however little there is to do."""
-        if not self._machine_code:
-            self._machine_code = compile_loop(
-                self._python, self._name, self._example, cached=not self._own
-            )
+        """Have the machine code on returning, however little there is to do."""
+        if not self.is_compiled:
+            self._order_on_the_side()
+            # Waiting for a helper that has yet to begin is slower than doing it here.
+            is_taken_back = self._order and not _on_the_side and self._order.cancel()
+            code = self._order.result() if self._order and not is_taken_back else None
+            self._machine_code = compile_loop(self._source, code)
+
+    def wait(self, seconds: float) -> None:
+        """Wait for machine code that is on its way, but no longer than this."""
+        wait([self._order] if self._order else [], seconds)
 
     def pieces(self, first: int, last: int) -> Iterator[int]:
         """Yield the steps to go to in turn, so that a long job can change to machine code."""
@@ -72,9 +96,18 @@ class Loop:
     def as_python(self, *arguments: Any) -> int:
         began = time.thread_time()
         with np.errstate(all="ignore"):
-            result = self._python(*arguments)
+            result = self._source.python(*arguments)
         self._seconds_as_python += time.thread_time() - began
         return result
+
+    def order_from_a_helper(self, most_helpers: int, meanwhile: Callable[[], object]) -> None:
+        """Start on the machine code, unless it has a user's rule, which no helper can import."""
+        if not (self._order or self.is_compiled or self._source.own):
+            self._order = order(self._source, most_helpers, meanwhile)
+
+    def _order_on_the_side(self) -> None:
+        if _on_the_side:
+            self.order_from_a_helper(min(all_cores(), MOST_COMPILERS), start_numba)
 
 
 def shared_loop(
@@ -84,20 +117,54 @@ def shared_loop(
 
     `own` says that it has a user's code in it.
     """
-    key = fingerprint(python, example), types_of(example)
-    return _loops.setdefault(key, Loop(python, name, emptied(example), own))
+    source = Source(python, name, _emptied(example), own)
+    return _loops.setdefault(source.label, Loop(source))
 
 
-def emptied(value: Any) -> Any:
+def compile_together(loops: Iterable[Loop], cores: int) -> None:
+    """Compile several loops on so many cores. On the side, only set that going."""
+    distinct = [loop for loop in dict.fromkeys(loops) if not loop.is_compiled]
+    if _on_the_side:
+        for loop in reversed(distinct):
+            loop.expect(np.inf)
+        return
+    # Helpers take the latest order first, so they and this process work from opposite ends.
+    if most_helpers := min(cores, MOST_COMPILERS) - 1:
+        for loop in distinct[1:]:
+            loop.order_from_a_helper(most_helpers, lambda: None)
+    try:
+        for loop in distinct:
+            loop.compile()
+    finally:
+        dismiss_helpers()
+
+
+@contextmanager
+def compiling_on_the_side() -> Iterator[None]:
+    """Within this no thread stops for the compiler: loops go on as Python while helpers work."""
+    global _on_the_side
+    _on_the_side = True
+    try:
+        yield
+    finally:
+        _on_the_side = False
+        dismiss_helpers()
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _emptied(value: Any) -> Any:
     """Return a value of the same type to the compiler, whose arrays take next to no memory."""
     if isinstance(value, np.ndarray):
         if value.flags.c_contiguous or value.flags.f_contiguous:
-            order: Any = "C" if value.flags.c_contiguous else "F"
-            small = np.zeros((2,) * value.ndim, value.dtype, order)
+            layout: Any = "C" if value.flags.c_contiguous else "F"
+            small = np.zeros((2,) * value.ndim, value.dtype, layout)
         else:
             small = np.zeros((2,) * value.ndim + (2,), value.dtype)[..., 0]
         small.flags.writeable = value.flags.writeable
         return small
     if isinstance(value, tuple):
-        return tuple.__new__(type(value), map(emptied, value))
+        return tuple.__new__(type(value), map(_emptied, value))
     return value

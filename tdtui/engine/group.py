@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdtui.core.errors import BadInput
+from tdtui.core.loops import Loop
 from tdtui.core.types import NO_ACTION, Records
 from tdtui.engine.arguments import NEVER, TAKEN, Driver, Status
 from tdtui.engine.breakpoints import NO_BREAKPOINT, Breakpoint
@@ -78,10 +79,12 @@ class RunGroup:
     def copy(self) -> "RunGroup":
         return replace(self, runs=[run.copy() for run in self.runs])
 
-    def prepare(self, goal: Goal = NO_GOAL, steering: Steering | None = None) -> None:
-        """Compile the loops for which that has come to pay, so that `advance` only learns."""
-        for pane, run in enumerate(self.runs):
-            run.prepare(goal.stop_for(pane).kind, self.driver_of(pane, steering))
+    def prepare(self, goal: Goal = NO_GOAL, steering: Steering | None = None) -> list[Loop]:
+        """Return the loops, each compiled if that has come to pay, so that `advance` need not."""
+        return [
+            self.runs[pane].prepare(goal.stop_for(pane).kind, self.driver_of(pane, steering))
+            for pane in self.moving
+        ]
 
     def advance(self, steps: int, goal: Goal = NO_GOAL, steering: Steering | None = None) -> None:
         """Take up to `steps` steps. All end on the first step at which any has a reason to."""

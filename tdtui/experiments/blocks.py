@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tdtui.core.loops import shared_loop
+from tdtui.core.loops import Loop, shared_loop
 from tdtui.core.types import Floats, Ints
 from tdtui.engine.arguments import NEVER, POSITION, new_log
 from tdtui.engine.breakpoints import NO_BREAKPOINT
@@ -31,21 +31,22 @@ _MOST_EPISODES_OF_STEPS = 100_000
 _STEPS_BETWEEN_LOOKS = (RECENT - 1) * LAP
 """So few that the history still has every lap, and that a call to stop is soon heard."""
 _STEPS_BETWEEN_LOOKS_AS_PYTHON = 200
+_SECONDS_BETWEEN_LOOKS = 0.05
 _PAIRS_FOR_AN_UPDATE = 20
 
 _threads = threading.local()
 
 
 class _Timer:
-    """Takes the place of `called_off` in uncompiled runs, and also stops them after some time."""
+    """Takes the place of `called_off` in uncompiled runs, and also stops them for machine code."""
 
-    def __init__(self, called_off: Ints, seconds: float) -> None:
-        self._called_off = called_off
-        self._deadline = time.thread_time() + seconds
+    def __init__(self, called_off: Ints, loop: Loop) -> None:
+        self._called_off, self._loop = called_off, loop
+        self._deadline = time.thread_time() + loop.seconds_left
         self.has_run_out = False
 
     def __getitem__(self, index: int) -> bool:
-        self.has_run_out = time.thread_time() > self._deadline
+        self.has_run_out = time.thread_time() > self._deadline and not self._loop.is_on_its_way
         return self.has_run_out or bool(self._called_off[index])
 
 
@@ -81,14 +82,15 @@ class Runner:
         batch = build_batch(arm.setup, simulator, loop_for(arm.setup, simulator), self._measured)
         example = self._arguments(0, self.new_tally(0), np.zeros(1, np.int64), run.simulation)
         name = f"{method.rule.__name__}_many"
-        self._batch = shared_loop(batch, name, example, own=bool(method.own))
+        self.loop = shared_loop(batch, name, example, own=bool(method.own))
 
-    def expect(self, runs: int) -> None:
-        """Compile the loop, if that pays with so many runs to come."""
+    def is_worth_compiling(self, runs: int) -> bool:
         effort = self._setup.method.effort(self._setup.settings)
         # Starting afresh and measuring go through the whole table.
         work_of_a_table = self._setup.world.offered.size / _PAIRS_FOR_AN_UPDATE
-        self._batch.expect(runs * (self._experiment.length * effort + work_of_a_table))
+        return self.loop.is_worth_compiling(
+            runs * (self._experiment.length * effort + work_of_a_table)
+        )
 
     def new_tally(self, runs: int) -> Tally:
         experiment, episodes = self._experiment, self._experiment.length
@@ -99,24 +101,29 @@ class Runner:
 
     def run(self, first: int, count: int, called_off: Ints) -> Tally | None:
         """Return the tally of so many runs from number `first`, or None if it was called off."""
-        if not self._batch.is_compiled:
-            # Nobody knows how long an episode is. If Python is too slow, the block starts again.
-            timer = _Timer(called_off, self._batch.seconds_left)
-            block = self._take_runs(first, count, timer)
-            if not timer.has_run_out:
+        while not called_off[0]:
+            self.loop.expect()
+            if self.loop.is_compiled:
+                block = self._take_runs(first, count, called_off)
                 return None if called_off[0] else block
-            self._batch.compile()
-        block = self._take_runs(first, count, called_off)
-        return None if called_off[0] else block
+            if self.loop.is_on_its_way and first > 0:  # The first run gives something to look at.
+                self.loop.wait(_SECONDS_BETWEEN_LOOKS)
+                continue
+            # Nobody knows how long an episode is. If Python is too slow, the block starts again.
+            timer = _Timer(called_off, self.loop)
+            block = self._take_runs(first, count, timer)
+            if not (timer.has_run_out or called_off[0]):
+                return block
+        return None
 
     def _take_runs(self, first: int, count: int, called_off: Ints | _Timer) -> Tally:
         block = self.new_tally(count)
         with closing(self._simulations[0].for_one_of_many_runs()) as simulation:
             arguments = self._arguments(first, block, called_off, simulation)
             if isinstance(called_off, _Timer):
-                self._batch.as_python(*arguments)
+                self.loop.as_python(*arguments)
             else:
-                self._batch(*arguments)
+                self.loop(*arguments)
         suspects = (BROKEN, DIVERGED) if self._setup.method.own else (BROKEN,)
         if simulation.fault:
             self.fault = f"The environment failed: {simulation.fault}."

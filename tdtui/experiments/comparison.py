@@ -4,7 +4,6 @@ Nothing in the results depends on the clock or on the number of threads: blocks 
 steps that the first run took, and added up in the order of their seeds.
 """
 
-import os
 import threading
 import time
 from collections import deque
@@ -14,6 +13,7 @@ from itertools import islice
 
 import numpy as np
 
+from tdtui.core.loops import all_cores, compile_together
 from tdtui.experiments.blocks import Runner
 from tdtui.experiments.experiment import Experiment
 from tdtui.experiments.results import Results, result_of
@@ -31,17 +31,14 @@ Block = tuple[int, int, int]
 """An arm, its first run, and the number of runs."""
 
 
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Comparison:
     """An experiment under way: it hands blocks of seeds to threads, and adds up their tallies."""
 
     def __init__(self, experiment: Experiment, jobs: int | None = None) -> None:
         self.experiment = experiment
         self._workload = experiment.world.environment.workload
-        self._jobs = self._workload.most_threads or jobs or all_cores()
+        self._cores = jobs or all_cores()
+        self._jobs = self._workload.most_threads or self._cores
         self.runs = experiment.design.runs or _USUAL_RUNS[0]
         """How many each arm is to have. If none was asked for, the first runs settle it."""
         self.seconds = 0.0
@@ -57,14 +54,16 @@ class Comparison:
         self._called_off[0] = 1
 
     def prepare(self) -> None:
-        """Solve for the exact answers, and load or compile the loops."""
+        """Solve for the exact answers, and compile the loops that have enough to do."""
         for arm in self.experiment.arms[len(self._runners) :]:
             if not self._called_off[0]:
                 runner = Runner(self.experiment, arm)
-                runner.expect(self.runs)
                 with self._lock:
                     self._runners.append(runner)
                     self._tallies.append(runner.new_tally(self.runs))
+        if not self._called_off[0]:
+            loops = [each.loop for each in self._runners if each.is_worth_compiling(self.runs)]
+            compile_together(loops, self._cores)
 
     def progress(self) -> Iterator[float]:
         """Do the runs, yielding now and then the share that is done."""

@@ -243,15 +243,17 @@ class Timeline:
             self.checkpoints.drop_before(self._furthest - window)
             # Replaying cached steps may be a million times quicker than what comes after it.
             until_step = min(until_step, self._furthest) if now < self._furthest else until_step
-        group.prepare(goal, steering)
+        is_compiled = all(loop.is_compiled for loop in group.prepare(goal, steering))
+        chunker = self._chunker if is_compiled else self._chunker_for_python
         advance = partial(group.advance, goal=goal, steering=steering)
-        self.checkpoints.note_learning(group, self._chunker.take(until_step - now, advance))
+        self.checkpoints.note_learning(group, chunker.take(until_step - now, advance))
         if window and group.step == self._furthest:
             self._renew_chunker()
         self._furthest = max(self._furthest, group.step)
 
     def _renew_chunker(self) -> None:
         self._chunker = Chunker(_CHUNK_SECONDS)
+        self._chunker_for_python = Chunker(_CHUNK_SECONDS)
 
     def _arrive(self) -> None:
         now = self.group.step

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from tdtui.core.loops import compiling_on_the_side
 from tdtui.ui.start import Start
 from tdtui.ui.terminal.requirements import check_terminal
 
@@ -28,7 +29,7 @@ def run_app(start: Start) -> int:
     from tdtui.ui.app import TrainerApp
 
     # The trainer's thread needs the interpreter for a moment between chunks, and the screen needs
-    # it while numba compiles. Python's usual 5 ms would make each wait long for the other.
+    # it while a loop runs as Python. Python's usual 5 ms would make each wait long for the other.
     sys.setswitchinterval(_SWITCH_SECONDS)
     # glibc would keep the room of every large table that a thread has freed: 50 MB on a large map.
     with suppress(AttributeError, TypeError):
@@ -37,7 +38,7 @@ def run_app(start: Start) -> int:
     app = TrainerApp(start)
     if no_colour is not None:
         os.environ["NO_COLOR"] = no_colour
-    with _ending_on_signals(app) as signalled:
+    with compiling_on_the_side(), _ending_on_signals(app) as signalled:
         app.run()
         if hasattr(app, "context"):
             farewell = app.context.autosaver.finish(by_choice=not (signalled or app.return_code))

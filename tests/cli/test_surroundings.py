@@ -15,7 +15,7 @@ from tests.terminal import Terminal
 ROOT = Path(__file__).parents[2]
 COMPILE_A_LOOP = """
 import sys
-from tdtui.core.compiling import ON_COMPILE, compile_loop
+from tdtui.core.compiling import ON_COMPILE, Source, compile_loop
 from tdtui.experiments.metrics import N_METRICS
 
 def loop_over(rows):
@@ -26,7 +26,7 @@ def loop_over(rows):
 row = (0, 0)
 loop = loop_over((row, tuple([0, 0]) if "equal-but-not-the-same" in sys.argv else row))
 ON_COMPILE.set(lambda: print("compiled"))
-print(compile_loop(loop, "sample", (1,))(1))
+print(compile_loop(Source(loop, "sample", (1,)))(1))
 """
 WITHOUT_UNIX = """
 import signal, sys
@@ -59,11 +59,10 @@ def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path):
         return subprocess.check_output(command, env=environment, text=True).split()
 
     assert output() == ["compiled", "8"]
-    for pattern, damage in [("*.nbi", lambda path: path.write_bytes(b"")), ("*.nbc", cut_short)]:
-        damage(next(tmp_path.rglob(pattern)))
-        assert output() == ["compiled", "8"]
+    cut_short(next(tmp_path.rglob("*.loop")))
+    assert output() == ["compiled", "8"]
     assert output("equal-but-not-the-same") == ["8"]
-    make_unusable(next(tmp_path.rglob("*.nbi")))
+    make_unusable(next(tmp_path.rglob("*.loop")))
     assert output() == ["compiled", "8"]
 
 

@@ -32,6 +32,7 @@ def test_paused_it_writes_nothing():
         terminal.wait_for("PAUSED")
         terminal.press("s")
         terminal.wait_for(r"step 1 [\s\S]*target =")
+        terminal.wait_for("greedy policy")
         terminal.settle()
         assert terminal.listen(1.5) == 0
 

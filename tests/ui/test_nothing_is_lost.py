@@ -28,7 +28,7 @@ def in_a_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def slow_compiler(monkeypatch):
-    """Make a run wait a moment for its loop after every edit, as with an empty cache."""
+    """Make a run wait a moment for its loop after every edit, as a user's rule does."""
     prepare = Run.prepare
 
     def slowly(run, *arguments, **named):

@@ -288,15 +288,10 @@ class Trainer:
     # The task, on the event loop
 
     async def prepare(self) -> None:
-        """Load or compile the loop."""
+        """Get ready to work on the running event loop, and emit the first frames."""
         self._event_loop = asyncio.get_running_loop()
-        # numba makes a great many objects that last, and collecting among them stalls the keys.
-        gc.disable()
-        try:
-            await self._carry_out(Order(_nothing if self.missing else self.timeline.group.prepare))
-        finally:
-            gc.freeze()
-            gc.enable()
+        await self._carry_out(Order(_nothing))
+        gc.freeze()  # What there is by now lasts, and collecting among it would stall the keys.
         self._clock.restart()
 
     async def work(self) -> None:
