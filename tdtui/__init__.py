@@ -1,6 +1,7 @@
 """A live trainer for temporal-difference reinforcement learning in the terminal.
 
-From Python: `train`, `solve`, `compare`, `watch` and `make_env`. docs/python.md describes them.
+From Python: `train`, `load`, `solve`, `compare`, `watch` and `make_env`.
+docs/python.md describes them.
 """
 
 from importlib import import_module
@@ -9,21 +10,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tdtui.api.comparing import Compared, compare
     from tdtui.api.envs import make_env
+    from tdtui.api.loading import load
+    from tdtui.api.scoring import Score
     from tdtui.api.solving import Solved, solve
-    from tdtui.api.training import Trained, train
+    from tdtui.api.trained import Trained
+    from tdtui.api.training import train
     from tdtui.api.watching import watch
     from tdtui.core.errors import BadInput
 
 __all__ = [
-    "BadInput", "Compared", "Solved", "Trained", "compare", "make_env", "solve", "train", "watch",
+    "BadInput", "Compared", "Score", "Solved", "Trained",
+    "compare", "load", "make_env", "solve", "train", "watch",
 ]  # fmt: skip
 
 _HOMES = {
     "BadInput": "core.errors",
     "Compared": "api.comparing",
+    "Score": "api.scoring",
     "Solved": "api.solving",
-    "Trained": "api.training",
+    "Trained": "api.trained",
     "compare": "api.comparing",
+    "load": "api.loading",
     "make_env": "api.envs",
     "solve": "api.solving",
     "train": "api.training",

@@ -1,10 +1,13 @@
 """What the functions take, and the set-ups that it describes."""
 
+import json
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from tdtui.api.arrays import check_first_values, split_off_arrays, with_arrays
+from tdtui.core.feature_choice import TABLE
 from tdtui.core.settings import parse_values
 from tdtui.engine.setup import Setup, set_up
 from tdtui.methods.method import Method
@@ -16,7 +19,12 @@ from tdtui.worlds.world import World
 if TYPE_CHECKING:
     from gymnasium import Env
 
-WorldLike: TypeAlias = "str | os.PathLike[str] | Env[Any, Any] | None"
+Name: TypeAlias = str | os.PathLike[str]
+Rows: TypeAlias = Sequence[str]
+"""A map, as Gymnasium's `desc` has it."""
+PTable: TypeAlias = Mapping[int, Any] | Sequence[Any]
+"""`P[state][action]` lists (chance, next state, reward, terminated), as in Gymnasium."""
+WorldLike: TypeAlias = "Name | Rows | PTable | Env[Any, Any] | None"
 MethodLike: TypeAlias = str | Rule
 Options: TypeAlias = Any
 """A setting, with _ for - and `lam` for λ; or `env_args`, `bins`, `ranges` or `rules`."""
@@ -40,10 +48,14 @@ def world_and_settings(
 ) -> tuple[World, dict[str, Any]]:
     given = {name: value for name, value in options.items() if value is not None}
     env_args, bins, ranges = (given.pop(name, None) for name in ("env_args", "bins", "ranges"))
+    arrays = split_off_arrays(given)
     chosen = parse_values(given, METHODS.settings)
     bins, ranges = (None if each is None else _as_typed(each) for each in (bins, ranges))
     world = DEFAULT_WORLD if world is None else world
-    return load_world(world, env_args, bins, ranges, chosen.get("features")), chosen
+    # A first table asks for a table, where tiles would be the default.
+    features = chosen.get("features", TABLE if "initial_q" in arrays else None)
+    named: Any = world
+    return with_arrays(load_world(named, env_args, bins, ranges, features), arrays), chosen
 
 
 def setups_for(
@@ -54,10 +66,13 @@ def setups_for(
     parsed, registry = parsed_methods(methods, options.pop("rules", None) or ())
     loaded, shared = world_and_settings(world, options)
     registry.check_names_in(loaded)
+    setups = [set_up(loaded, method, shared | own) for method, own in parsed]
     if not parsed:
         method, own = registry.parse(loaded.method or DEFAULT_METHOD)
-        return [set_up(loaded, method, own | shared)], registry
-    return [set_up(loaded, method, shared | own) for method, own in parsed], registry
+        setups = [set_up(loaded, method, own | shared)]
+    for setup in setups:
+        check_first_values(setup)
+    return setups, registry
 
 
 def give_notice(asked: Sequence[Setup], running: Sequence[Setup], listener: Listener) -> None:
@@ -70,7 +85,7 @@ def give_notice(asked: Sequence[Setup], running: Sequence[Setup], listener: List
 
 
 def parsed_methods(
-    methods: MethodLike | Sequence[MethodLike], rule_files: Sequence[str] = ()
+    methods: MethodLike | Sequence[MethodLike], rules: Sequence[Name | MethodLike] = ()
 ) -> tuple[list[tuple[Method, dict[str, Any]]], Registry]:
     """Return each method with its own settings, and a registry that has the user's rules too.
 
@@ -78,11 +93,25 @@ def parsed_methods(
     """
     listed = [methods] if isinstance(methods, str) or callable(methods) else methods
     given = [method_of(each) if callable(each) else str(each) for each in listed]
-    from_files = [load_rule(str(file)) for file in rule_files]
+    from_files = _own_methods(rules)
     registry = METHODS.including([*from_files, *(m for m in given if isinstance(m, Method))])
     parsed = [(each, {}) if isinstance(each, Method) else registry.parse(each) for each in given]
     named = {method.name for method, _ in parsed}
     return parsed + [(rule, {}) for rule in from_files if rule.name not in named], registry
+
+
+def registry_with(rules: Sequence[Name | MethodLike], methods: Registry = METHODS) -> Registry:
+    """Return the methods, and the user's rules from these files or functions."""
+    return methods.including(_own_methods(rules))
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(result, allow_nan=False))
+
+
+def _own_methods(rules: Sequence[Name | MethodLike]) -> list[Method]:
+    listed = rules if isinstance(rules, list | tuple) else [rules]
+    return [method_of(each) if callable(each) else load_rule(str(each)) for each in listed]
 
 
 def _as_typed(value: Any) -> str:

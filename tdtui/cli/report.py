@@ -1,13 +1,13 @@
-"""What the commands print: text for people, and objects for JSON."""
+"""What `train` and `solve` print for people."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tdtui.core.kinds import show_number
-from tdtui.core.numbers import abbreviated, json_numbers, precise
+from tdtui.core.numbers import abbreviated, precise
 from tdtui.core.rows import greedy_actions, row_any
 from tdtui.core.types import Flags, Floats, Ints
 from tdtui.ui.drawing import palette
@@ -18,40 +18,21 @@ from tdtui.worlds.layout import Drawing, Ground, Layout
 
 if TYPE_CHECKING:
     from tdtui.api.solving import Solved
-    from tdtui.api.training import Trained
+    from tdtui.api.trained import Trained
 
 _WIDEST_MAP = 160
 _MOST_ROWS = 64
 _PLOT_SIZE = 72, 10
 
 
-def training_as_json(trained: "Trained") -> dict[str, Any]:
-    run, evaluation = trained.run, trained.evaluation
-    plain = "world", "method", "settings", "steps", "episodes", "seconds", "diverged"
-    return {
-        **{name: getattr(trained, name) for name in plain},
-        "live": run.setup.world.model is None,
-        "hint": trained.hint,
-        "curve": {"measure": run.setup.measure.label, "current": run.curve().current},
-        "greedy_value": trained.greedy_value,
-        "best_value": trained.best_value,
-        "error": trained.error,
-        "worst_error": evaluation and evaluation.worst_error,
-        "q": json_numbers(trained.q),
-        "v": json_numbers(trained.v),
-    }
-
-
 def training_as_text(trained: "Trained") -> str:
-    run, evaluation = trained.run, trained.evaluation
+    run, evaluation = trained.run, trained.exact
     setup, world, curve = run.setup, run.setup.world, run.curve()
-    rate = abbreviated(run.step / trained.seconds)
     lines = [
         f"{world.name} · {setup.method.title}",
         world.rules(setup.step_limit),
-        "  ".join(map(" ".join, trained.settings.items())),
-        f"{run.step:,} steps and {run.episode:,} {setup.round_name}s in {trained.seconds:.2g} s "
-        f"({rate} steps a second)",
+        *_settings_in_lines(trained.settings),
+        _effort(trained),
     ]
     if run.diverged:
         return "\n".join([*lines, "", trained.hint] if trained.hint else lines)
@@ -81,19 +62,28 @@ def training_as_text(trained: "Trained") -> str:
         title = f"{chart.title}: {precise(curve.current)} ({curve.span})"
         best = f", {chart.reference.title}" if chart.reference else ""
         lines += ["", title + best, *plot.plain_lines()]
+    if trained.evaluation:
+        lines += ["", f"Greedy return: {trained.evaluation}"]
     if trained.hint:
         lines += ["", trained.hint]
     return "\n".join(lines)
 
 
-def solution_as_json(solved: "Solved") -> dict[str, Any]:
-    plain = "world", "gamma", "start_value", "reward_per_step", "values_of"
-    arrays = {"v": json_numbers(solved.v), "q": json_numbers(solved.q)}
-    return (
-        {name: getattr(solved, name) for name in plain}
-        | arrays
-        | {"policy": solved.policy.tolist()}
-    )
+def _settings_in_lines(settings: dict[str, str]) -> list[str]:
+    """How observations are cut up has a line of its own, for the ranges are long."""
+    of_observations = ("features", "bins", "ranges") if "bins" in settings else ()
+    others = [name for name in settings if name not in of_observations]
+    lines = ("  ".join(f"{n} {settings[n]}" for n in names) for names in (others, of_observations))
+    return list(filter(None, lines))
+
+
+def _effort(trained: "Trained") -> str:
+    whole = f"{trained.steps:,} steps and {trained.episodes:,} {trained.run.setup.round_name}s"
+    if not trained.new_steps:
+        return whole
+    latest = "" if trained.new_steps == trained.steps else f", the last {trained.new_steps:,} steps"
+    rate = abbreviated(trained.new_steps / trained.seconds)
+    return f"{whole}{latest} in {trained.seconds:.2g} s ({rate} steps a second)"
 
 
 def solution_as_text(solved: "Solved") -> str:
@@ -101,8 +91,9 @@ def solution_as_text(solved: "Solved") -> str:
     chosen = np.eye(world.n_actions, dtype=bool)[solved.policy]
     chosen &= world.reachable[:, None]
     v, q, policy, best = "V*", "Q*", "An optimal policy", "Best reward"
-    if solved.values_of == "random":
-        v, q, policy, best = "V of the random policy", "Its Q", "Greedy on those values", "Reward"
+    if solved.values_of != "optimal":
+        v = f"V of the {solved.values_of} policy"
+        q, policy, best = "Its Q", "Greedy on those values", "Reward"
     worth = f"Value of the start: {precise(solved.start_value, 6)}"
     if solved.reward_per_step is not None:
         worth = f"{best} per step: {precise(solved.reward_per_step, 6)}; {v} is relative to it"

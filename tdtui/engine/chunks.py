@@ -10,8 +10,8 @@ _FIRST_SIZE = 1
 class Chunker:
     """Learns how many steps take about `seconds`. The sizes have no effect on what is learnt."""
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._size = seconds, _FIRST_SIZE
+    def __init__(self, seconds: float, first_size: int = _FIRST_SIZE) -> None:
+        self._seconds, self._size = seconds, first_size
 
     def take(self, most: int, advance: Callable[[int], None]) -> float:
         """Call `advance` with a number of steps up to `most`. Return the seconds that it took."""

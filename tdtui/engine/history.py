@@ -44,7 +44,9 @@ def bin_of(episode: int) -> int:
 
 @kernel
 def record_episode(history: History, episode: int, reward: float, end: int) -> None:
-    latest, summed = history.recent[episode & (RECENT - 1)], history.bins[bin_of(episode)]
+    """The length of `history.recent` is a power of 2."""
+    latest = history.recent[episode & (len(history.recent) - 1)]
+    summed = history.bins[bin_of(episode)]
     latest["reward"] = reward
     latest["end"] = end
     summed["reward"] += reward

@@ -30,6 +30,7 @@ from tdtui.engine.progress import Progress
 from tdtui.engine.rehearsal import Rehearsal, rehearse
 from tdtui.engine.setup import Setup
 from tdtui.engine.yoking import Tape, yoked_simulator
+from tdtui.values.first_values import with_first_values
 from tdtui.values.state_values import behave
 from tdtui.worlds.sampling import start_records
 from tdtui.worlds.simulator import Simulation, Simulator
@@ -62,6 +63,8 @@ def led_by_hand(action: int, next_action: int) -> Lead:
 def new_agent(setup: Setup) -> Agent[Any]:
     Q = setup.features.new_values(setup.world.offered, setup.settings.initial_q)
     blank = Agent(Q, np.zeros(Q.shape, np.int64), None)
+    if setup.world.first_values is not None and setup.settings.features.is_a_table:
+        blank = with_first_values(blank, setup.world, setup.predicts)
     return setup.method.take_over(blank, setup.world, setup.settings)
 
 

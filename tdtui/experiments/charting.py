@@ -43,7 +43,7 @@ def plain_number(value: Any) -> float | None:
     """Return a setting's value if it is a number, and not a word or a schedule."""
     if isinstance(value, Schedule):
         return value.start if value.is_constant else None
-    return None if isinstance(value, str) else value
+    return value if isinstance(value, int | float) else None
 
 
 def _sweep(results: Results, known: list[Result]) -> Chart:

@@ -14,6 +14,7 @@ from tdtui.experiments.charting import plain_number
 from tdtui.experiments.metrics import METRICS
 from tdtui.experiments.results import Band, Result, Results
 from tdtui.experiments.tally import FINAL, OVERALL
+from tdtui.experiments.typed_settings import typed_settings
 
 _FIRST_COLUMNS = ("method", "settings", "metric", "runs")
 _SPANS = {OVERALL: "overall", FINAL: "final"}
@@ -57,8 +58,12 @@ def _band_as_json(band: Band) -> dict[str, Any]:
 
 
 def settings_of(setup: Setup) -> dict[str, Any]:
-    numbers = {name: plain_number(setup.settings[name]) for name in setup.in_use}
-    return {name: setup.settings.show(name) if n is None else n for name, n in numbers.items()}
+    """Return the same, but with a number wherever a setting is one."""
+    settings: dict[str, Any] = typed_settings(setup)
+    for name in setup.in_use:
+        if settings[name] != "given" and (number := plain_number(setup.settings[name])) is not None:
+            settings[name] = number
+    return settings
 
 
 def write_csv(results: Results, output: Output) -> None:
@@ -73,7 +78,7 @@ def _rows(results: Results, result: Result) -> Iterator[list[Any]]:
     experiment, metric, setup = results.experiment, results.experiment.metric, result.arm.setup
     if metric not in result.curves:
         return
-    settings = " ".join(f"{name}={setup.settings.show(name)}" for name in setup.in_use)
+    settings = " ".join(map("=".join, typed_settings(setup).items()))
     places, band = [[point] for point in experiment.points.tolist()], result.curves[metric]
     if experiment.design.sweep:
         mean, margin = result.score(metric, OVERALL)

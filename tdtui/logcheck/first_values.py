@@ -25,7 +25,7 @@ def read_first_table(path: Path, log: Log, method: Method) -> Floats:
     """Return the method's table in a .npy file, with a row for each of the log's states."""
     of_states = method.task is Task.PREDICTION
     with naming(path):
-        table = _load(path)
+        table = load_table(path)
         if table.ndim == 1 or (of_states and table.shape[-1] != 1):
             table = table[..., None]
         if of_states and table.ndim > 2 and not _indices(log.states, table.ndim - 1):
@@ -86,7 +86,7 @@ def with_unknown_first_values(hypothesis: Hypothesis) -> Hypothesis:
     )
 
 
-def _load(path: Path) -> Floats:
+def load_table(path: Path) -> Floats:
     try:
         # Mapping the file refuses pickles, and a header that claims more than the file holds.
         table = np.lib.format.open_memmap(path, mode="r")

@@ -3,8 +3,9 @@
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -35,11 +36,25 @@ def insist(holds: object, what: str) -> None:
 
 def write_archive(output: Output, description: Heading, arrays: Mapping[str, NDArray[Any]]) -> None:
     """Write a saved file, or raise BadInput if it would be one that could not be opened."""
+    with output.open() as file:
+        _write(file, description, arrays, zipfile.ZIP_DEFLATED)
+
+
+def archive_bytes(description: Heading, arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    """Return what the saved file would hold, but not compressed, for it is soon read again."""
+    file = BytesIO()
+    _write(file, description, arrays, zipfile.ZIP_STORED)
+    return file.getvalue()
+
+
+def _write(
+    file: IO[bytes], description: Heading, arrays: Mapping[str, NDArray[Any]], compression: int
+) -> None:
     text = msgspec.json.encode(description)
     _check_size(len(text), sum(array.nbytes + _ARRAY_HEADER_BYTES for array in arrays.values()))
     with _unpacking():
         msgspec.json.decode(text, type=type(description))
-    with output.open() as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, True, 1) as zip_:
+    with zipfile.ZipFile(file, "w", compression, compresslevel=1) as zip_:
         zip_.writestr(_DESCRIPTION, text)
         for name, array in arrays.items():
             with zip_.open(f"{name}.npy", "w") as member:
@@ -92,13 +107,18 @@ class Archive:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[Archive]:
-    with naming(path), path.open("rb") as file:
-        if file.read(2) != b"PK":
-            raise BadInput("it is not a saved run")
-        with _unpacking():
-            zip_ = zipfile.ZipFile(file)
-        with zip_:
-            yield Archive(zip_)
+    with naming(path), path.open("rb") as file, read_archive(file) as archive:
+        yield archive
+
+
+@contextmanager
+def read_archive(file: IO[bytes]) -> Iterator[Archive]:
+    if file.read(2) != b"PK":
+        raise BadInput("it is not a saved run")
+    with _unpacking():
+        zip_ = zipfile.ZipFile(file)
+    with zip_:
+        yield Archive(zip_)
 
 
 @contextmanager

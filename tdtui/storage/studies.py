@@ -130,20 +130,24 @@ def read_summary(path: Path) -> str:
 def open_study(path: Path, code: Code | None = None, methods: Registry = METHODS) -> Study:
     """Return the study in a saved file, or raise BadInput that names the file and the fault."""
     with open_archive(path) as archive:
-        file = archive.description(saved.SavedStudy)
-        worlds = unpack_worlds(file.worlds, file.map_edits, archive, code)
-        setups = [_setup(setup, worlds, methods, file.version) for setup in file.setups]
-        edit_log = _edit_log(file, setups)
-        *checkpoints, present = _groups(file, setups, edit_log.worlds, archive)
-        insist(all(a.step < b.step for a, b in pairwise(checkpoints)), "checkpoints out of order")
-        insist(not checkpoints or checkpoints[0].step <= present.step, "no checkpoint is early")
-        timeline = Timeline.restored(checkpoints, present, edit_log)
-        focus = file.view.get("pane")
-        timeline.focus = focus if isinstance(focus, int) and 0 <= focus < len(present.runs) else 0
-        notes = file.notes and Notes(printable(file.notes[0]), list(map(printable, file.notes[1])))
-        design = _design(file.design, worlds, edit_log.worlds)
-        missing = _missing([setup.outline for setup in setups])
-        return Study(timeline, design, notes, present.step, file.view, missing, methods)
+        return study_in(archive, code, methods)
+
+
+def study_in(archive: Archive, code: Code | None, methods: Registry) -> Study:
+    file = archive.description(saved.SavedStudy)
+    worlds = unpack_worlds(file.worlds, file.map_edits, archive, code)
+    setups = [_setup(setup, worlds, methods, file.version) for setup in file.setups]
+    edit_log = _edit_log(file, setups)
+    *checkpoints, present = _groups(file, setups, edit_log.worlds, archive)
+    insist(all(a.step < b.step for a, b in pairwise(checkpoints)), "checkpoints out of order")
+    insist(not checkpoints or checkpoints[0].step <= present.step, "no checkpoint is early")
+    timeline = Timeline.restored(checkpoints, present, edit_log)
+    focus = file.view.get("pane")
+    timeline.focus = focus if isinstance(focus, int) and 0 <= focus < len(present.runs) else 0
+    notes = file.notes and Notes(printable(file.notes[0]), list(map(printable, file.notes[1])))
+    design = _design(file.design, worlds, edit_log.worlds)
+    missing = _missing([setup.outline for setup in setups])
+    return Study(timeline, design, notes, present.step, file.view, missing, methods)
 
 
 def _missing(setups: list[Setup]) -> str:

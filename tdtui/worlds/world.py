@@ -87,6 +87,8 @@ class World:
     """How it changes later on, in the order of the steps."""
     vectors: Vectors | None = None
     policies: Policies | None = None
+    first_values: Floats | None = None
+    """What a table starts from, in place of Q₀. Indexed [state, action], or [state, 0] for V."""
 
     @property
     def model(self) -> Table | None:

@@ -27,7 +27,6 @@ def edited_by_hand(steps):
 
 def test_training_follows_the_phases_and_saves_them_with_its_past(tmp_path):
     training = Training(setup_for(CHANGING), steps=6000)
-    training.keep_the_past()
     list(training.progress())
     assert training.run.equals(edited_by_hand(6000))
     assert not training.run.equals(straight(setup_for(MAZE), [], 6000))
