@@ -45,7 +45,7 @@ class BreakpointState(NamedTuple):
     values: Floats
     """Those of `state`."""
     greedy: Ints
-    """For each state, its set of greedy actions."""
+    """For each state, its set of greedy actions. It is empty for one that is not watched."""
     runner_up: Floats
     """For each state, the highest value of an action that is not greedy."""
     best: Ints
@@ -127,7 +127,8 @@ def update_stops(
             changed = _note_greedy(watch, Q, s)
         elif delta != 0:
             for state in range(len(watch.greedy)):
-                changed |= _note_greedy(watch, Q, state)
+                if watch.greedy[state]:
+                    changed |= _note_greedy(watch, Q, state)
         return changed and (kind == StopOn.NEW_POLICY or meets_only_best(watch))
     return False
 

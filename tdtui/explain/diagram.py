@@ -99,7 +99,9 @@ class _Diagram:
             lines.append([Words(f"The traces end here: {why}.", "warning")])
         if self._update.method.imagines_steps and self._update.p.n:
             planned = counted(self._update.p.n, "planned backup")
-            lines.append([Words(f"and then {planned} like it", "aside")])
+            # With no change of its own, the step only joins a queue, which may run empty.
+            words = f"and then {planned} like it" if main.change else f"up to {planned} follow"
+            lines.append([Words(words, "aside")])
         return [*self._earlier(height - len(lines)), *lines]
 
     def _earlier(self, height: int) -> list[Text]:

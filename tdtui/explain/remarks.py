@@ -99,7 +99,9 @@ def _on_the_method(update: Update, main: MainUpdate, names: Names) -> Iterator[R
     method, read = update.method, main.read[0] if main.read else None
     if method.display.tosses_a_coin:
         yield _on_the_coin(main.written.table, read, names)
-    if method.imagines_steps and update.p.n:
+    if remark := method.display.remark:
+        yield usually(*remark(update.before, update.after, update.t, update.p))
+    elif method.imagines_steps and update.p.n:
         planned = counted(update.p.n, "step")
         yield usually(
             f"Then it plans: {planned} recalled from its model are updated in the same way.",

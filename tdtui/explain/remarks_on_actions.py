@@ -64,6 +64,8 @@ def on_the_next_action(
 def _is_plain(update: Update) -> bool:
     """Whether the target is all that sets its method apart at this step."""
     method, display = update.method, update.method.display
+    if display.remark:
+        return False
     rehearses = method.imagines_steps and update.p.n > 0
     return not (display.credits or display.tosses_a_coin or display.fits_a_network or rehearses)
 

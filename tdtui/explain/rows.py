@@ -68,7 +68,8 @@ def main_rows(update: Update, main: MainUpdate) -> list[Row]:
     """Return the rows of the target, the error and the change, as far as the rule has them."""
     rows = [row_in(update, main, line) for line in (main.target, main.error, main.change) if line]
     if main.change is None:
-        was = [Words(number(main.old), "written"), Words(" + what the fit adds")]
+        cause = "planning" if update.method.imagines_steps else "the fit"
+        was = [Words(number(main.old), "written"), Words(f" + what {cause} adds")]
         name = Words(f"{main.written.table}(S,A)", "written")
         rows.append(Row(name, BECOMES, was, [], Words(number(main.new), "written", True)))
     return rows
@@ -127,7 +128,7 @@ def row_in(update: Update, main: MainUpdate, line: Assignment) -> Row:
     if is_latest:
         table = main.written.table
         renamed |= {f"{table}(s,a)": f"{table}(S,A)", "V(s)": "V(S)", "Q(s′,a′)": "Q(S′,A′)"}
-        renamed |= {} if update.method.own else {"G": "target"}
+        renamed |= {} if update.method.own else {"G": "target", "C(s,a)": "C(S,A)"}
     return row_of(line, None if line is main.target else main.written, renamed)
 
 

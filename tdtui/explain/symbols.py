@@ -31,6 +31,8 @@ _SYMBOLS = (
     (r"π", "π", "An action's chance under the policy that is learnt."),
     (r"/b\b|  b  ", "b", "An action's chance under the policy that acts."),
     (r"ρ", "ρ", "The importance ratio π/b. It scales δ, but not for the action whose Q is learnt."),
+    (r"\bW\b", "W", "A return's weight: the product of π/b over the actions after the first."),
+    (r"\bC\(", "C", "The sum of the weights of a pair's returns; if ordinary, their number."),
     (r"\bc =|  c  ", "c", "How far the backup goes on through a step. 0 cuts it."),
     (
         r"  weight  |each weight is the one",

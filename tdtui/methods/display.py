@@ -61,6 +61,8 @@ class Display:
     """Returns Q before and after a step, given the agent then, differing by what was learnt."""
     status: Callable[[Any, Params], str] = lambda memory, p: ""
     """Says in a few words where its memory stands."""
+    remark: Callable[[Agent[Any], Agent[Any], Step, Params], list[str]] | None = None
+    """Says what a step did, given the agent before and after it, in ever shorter wordings."""
     why_settled: Callable[[int, Params], str] = lambda episodes, p: "There is no more to learn."
     """Says why `finish_episode` ended the run, given the number of episodes."""
     on_arrival: str = ""

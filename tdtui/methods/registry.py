@@ -14,17 +14,20 @@ from tdtui.methods import (
     monte_carlo,
     n_step,
     neural,
+    off_policy_monte_carlo,
     one_step,
     planning,
     prediction,
+    sweeping,
     traces,
 )
 from tdtui.methods.method import Method
 from tdtui.worlds.world import World
 
 DEFAULT_METHOD = "q-learning"
-_FOR_CONTROL = (one_step, double, traces, n_step, monte_carlo, dyna, neural, average_reward)
-_FILES = (*_FOR_CONTROL, prediction, gradient_td, planning)
+_FROM_RETURNS, _WITH_MODELS = (monte_carlo, off_policy_monte_carlo), (dyna, sweeping)
+_FOR_CONTROL = (one_step, double, traces, n_step, *_FROM_RETURNS, *_WITH_MODELS, neural)
+_FILES = (*_FOR_CONTROL, average_reward, prediction, gradient_td, planning)
 
 
 class Registry(Mapping[str, Method]):

@@ -205,6 +205,8 @@ def arm(timeline: Timeline, kind: StopOn, size: float, state: int, pane: int = 0
         watch.notes[breakpoints.EXPLORED] = chosen.values[chosen.action] < chosen.values.max()
     if kind in (StopOn.NEW_POLICY, StopOn.OPTIMAL):
         watch.greedy[:] = _as_sets(greedy_actions(Q))
+        if not run.setup.settings.features.is_a_table:  # Updates spread to where no agent acts.
+            watch.greedy[~run.setup.world.reachable] = 0
     if kind == StopOn.OPTIMAL:
         from tdtui.exact.evaluation import Evaluation
 
