@@ -72,7 +72,7 @@ def _bound_for(setup: Setup) -> float:
     """Return the size beyond which a value has diverged."""
     largest = max(setup.world.environment.largest_reward, abs(setup.settings.initial_q), 1.0)
     if vectors := setup.world.vectors:
-        largest = max(largest, np.abs(vectors.x @ vectors.first_weights).max())
+        largest = max(largest, float(np.abs(vectors.x @ vectors.first_weights).max()))
     return _DIVERGENCE_FACTOR * largest
 
 

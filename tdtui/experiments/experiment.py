@@ -181,6 +181,8 @@ class Experiment:
     def _usual_metric(self) -> int:
         if all(arm.setup.predicts for arm in self.arms) and metrics.ERROR in self.metrics:
             return metrics.ERROR
+        if self.world.phases and self.world.sooner_is_better:
+            return metrics.EPISODES  # An agent that a change has stranded ends none to measure.
         return metrics.LENGTH if self.arms[0].setup.measure is Measure.LENGTH else metrics.RETURN
 
 
@@ -240,5 +242,5 @@ def _budget(world: World, setups: Sequence[Setup], design: Design) -> tuple[bool
     if world.phases and design.episodes:
         raise BadInput(f"{world.name} changes at given steps, so give a number of steps")
     if endless or world.phases or design.steps:
-        return True, design.steps or _USUAL_STEPS
+        return True, design.steps or (world.steps if world.model else None) or _USUAL_STEPS
     return False, design.episodes or world.episodes

@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from tdtui.core.errors import BadInput, printable, quote, unknown
 from tdtui.core.feature_choice import FeatureChoice
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
     from tdtui.worlds.world import World
 
 DEFAULT_WORLD = "frozenlake"
+
+RowsOrTable = Sequence[Any] | Mapping[int, Any]
+"""The rows of a map, or a table of the form of Gymnasium's `P`."""
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the maps inside the package; a checkout has them beside it.
@@ -58,7 +63,7 @@ def built_in_worlds() -> dict[str, str]:
 
 
 def load_world(
-    name: "str | os.PathLike[str] | Env[Any, Any]",
+    name: "str | os.PathLike[str] | Env[Any, Any] | RowsOrTable",
     env_args: Mapping[str, Any] | None = None,
     bins: str | None = None,
     ranges: str | None = None,
@@ -69,6 +74,8 @@ def load_world(
     `features` are those that all its runs are to have, if that is known.
     """
     env_args, binning = env_args or {}, Binning(bins, ranges, features)
+    if isinstance(name, list | tuple | Mapping | np.ndarray):
+        return _load_value(name, bool(env_args or bins or ranges))
     if not isinstance(name, str | os.PathLike):
         return _load_object(name, env_args, binning)
     name = os.fspath(name)
@@ -138,13 +145,22 @@ def _load_gymnasium(
     return gym_world(name, env_id, env_args, binning)
 
 
+def _load_value(value: object, has_options: bool) -> "World":
+    from tdtui.worlds.python_values import world_of_value
+
+    if has_options:
+        raise BadInput("env_args, bins and ranges are for Gymnasium worlds, not rows or a table")
+    return world_of_value(value)
+
+
 def _load_object(env: object, env_args: Mapping[str, Any], binning: Binning) -> "World":
     from gymnasium import Env
 
     from tdtui.worlds.gym.worlds import world_of_object
 
     if not isinstance(env, Env):
-        raise BadInput(f"a world is a name, a path or a gymnasium.Env, not a {type(env).__name__}")
+        kinds = "a name, a path, a list of rows, a table P or a gymnasium.Env"
+        raise BadInput(f"a world is {kinds}, not a {type(env).__name__}")
     if env_args:
         raise BadInput("env_args are for an id; this environment is already made")
     return world_of_object(env, binning)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.settings import show_default
+from tdtui.core.types import Floats
 from tdtui.worlds.grid import rebuilt, tiles_of
 from tdtui.worlds.layout import Ground, Letters
 from tdtui.worlds.schema import GridFile
@@ -70,7 +71,7 @@ def with_reward(world: World, cell: Cell, reward: float) -> World:
 
 
 def as_toml(world: World) -> str:
-    """Return a map file that gives this world. Its actions are in a map's order."""
+    """Return a map file that gives this world as it is now. Its actions are in a map's order."""
     spec, rows = rules_of(world), map("".join, world.layout.letters.tolist())
     spec = msgspec.structs.replace(spec, map="", rules=None, slip=world.slip)
     usual, keys = msgspec.to_builtins(GridFile()), msgspec.to_builtins(spec)
@@ -88,7 +89,26 @@ def as_toml(world: World) -> str:
         if values:
             lines += ["", f"[{heading}]"]
         lines += [f"{name} = {json.dumps(show_default(name, v))}" for name, v in values.items()]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *_by_state(world)]) + "\n"
+
+
+def _by_state(world: World) -> list[str]:
+    """Return the lines of any features and given policies, with one for each cell."""
+    sections: dict[str, list[str]] = {}
+    states = np.flatnonzero(~world.terminal).tolist() if world.vectors or world.policies else []
+    cells = {'"{},{}"'.format(*world.layout.cell(s)): s for s in states}
+    if vectors := world.vectors:
+        sections["features"] = [f"{cell} = {vectors.x[s].tolist()}" for cell, s in cells.items()]
+        sections["features"].append(f"first-weights = {vectors.first_weights.tolist()}")
+    for name, chances in zip(("policy", "target"), world.policies or (None, None), strict=True):
+        if chances is not None:
+            sections[name] = [f"{cell} = {_inline(world, chances[s])}" for cell, s in cells.items()]
+    return [line for name, lines in sections.items() for line in ("", f"[{name}]", *lines)]
+
+
+def _inline(world: World, chances: Floats) -> str:
+    pairs = zip(world.layout.actions, chances.tolist(), strict=True)
+    return f"{{ {', '.join(f'{action.name} = {chance}' for action, chance in pairs if chance)} }}"
 
 
 def _with_letter(world: World, spec: GridFile, letters: Letters, cell: Cell, letter: str) -> World:

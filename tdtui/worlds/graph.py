@@ -11,10 +11,9 @@ from tdtui.core.kinds import Number
 from tdtui.worlds.layout import graph_layout
 from tdtui.worlds.sampling import TableEnvironment
 from tdtui.worlds.schema import GraphFile, Names
-from tdtui.worlds.table import Outcome, check_size, table_from_lists
+from tdtui.worlds.table import MOST_ACTIONS, Outcome, check_size, table_from_lists
 from tdtui.worlds.world import World, reward_range
 
-_MOST_ACTIONS = 62
 _LONGEST_NAME = 12
 _MOST_TRANSITIONS = 2_000_000
 
@@ -27,8 +26,8 @@ def graph_world(name: str, spec: GraphFile) -> World:
         raise BadInput(f"state {quote(min(both))} is terminal, yet has transitions")
     states = _numbered("state", [*acting, *terminal])
     actions = _numbered("action", (a for listed in spec.transitions for a in _names(listed.action)))
-    if not 0 < len(actions) <= _MOST_ACTIONS:
-        raise BadInput(f"there are {len(actions)} actions; there may be 1 to {_MOST_ACTIONS}")
+    if not 0 < len(actions) <= MOST_ACTIONS:
+        raise BadInput(f"there are {len(actions)} actions; there may be 1 to {MOST_ACTIONS}")
     check_size(len(states), len(actions), 1)
 
     outcomes: list[list[list[Outcome]]] = [[[] for _ in actions] for _ in states]

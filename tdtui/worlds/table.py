@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MAX_OUTCOMES = 10_000_000
 MAX_REWARD = 1e12
+MOST_ACTIONS = 62
 
 CHANCE_TOLERANCE = 1e-3 + 1e-9  # Three times 0.333 is meant as 1.
 

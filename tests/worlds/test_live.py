@@ -16,11 +16,12 @@ from tdtui.storage.studies import open_study
 from tdtui.timeline import searches
 from tdtui.timeline.timeline import Timeline
 from tdtui.worlds.catalogue import load_world
-from tests.blackjack import BEST, expected_return, greedy_return
 from tests.envs import Hallway, MeanLake, Spaces
 from tests.support import compared, follow, save, setup_for, trained
 
 HALLWAY = "tests.envs:Hallway-v0"
+POLE = load_world("CartPole-v1", {"sutton_barto_reward": True}, bins="3,3,12,10")
+"""With this argument it runs live."""
 
 
 def test_only_an_environment_whose_table_tells_the_whole_story_is_compiled():
@@ -35,7 +36,8 @@ def test_only_an_environment_whose_table_tells_the_whole_story_is_compiled():
 
 
 def test_a_live_run_is_what_its_environment_does():
-    run, env = Run(setup_for("CartPole-v1", "sarsa"), log_size=300), gym.make("CartPole-v1")
+    run = Run(setup_for(POLE, "sarsa"), log_size=300)
+    env = gym.make("CartPole-v1", sutton_barto_reward=True)
     axes = run.setup.world.numbering.axes
     edges = [np.linspace(axis.low, axis.high, axis.size + 1)[1:-1] for axis in axes]
     for episode in range(1, 4):
@@ -89,17 +91,17 @@ def test_what_cannot_be_learnt_is_refused(name, options, words):
 
 def test_whatever_needs_a_model_says_so():
     for attempt in (
-        lambda: tdtui.solve("Blackjack-v1"),
-        lambda: setup_for("Blackjack-v1", "value-iteration"),
-        lambda: compared("Blackjack-v1", ["sarsa"], metric="greedy"),
+        lambda: tdtui.solve(HALLWAY),
+        lambda: setup_for(HALLWAY, "value-iteration"),
+        lambda: compared(HALLWAY, ["sarsa"], metric="greedy"),
     ):
-        with pytest.raises(BadInput, match="not available"):
+        with pytest.raises(BadInput, match=r"not available: .* runs live"):
             attempt()
 
 
 @pytest.mark.parametrize("method", ["sarsa", "neural-sarsa:batch=4"])
 def test_going_back_editing_forking_and_saving_all_keep_to_the_same_bits(method, tmp_path):
-    study = new_study([setup := setup_for("CartPole-v1", method)])
+    study = new_study([setup := setup_for(POLE, method)])
     timeline, edited = study.timeline, setup.with_values(parse_values({"epsilon": 0.9}))
     timeline.advance(500)
     follow(searches.go_to_step(timeline, 204))
@@ -118,7 +120,7 @@ def test_going_back_editing_forking_and_saving_all_keep_to_the_same_bits(method,
     (straight := Run(setup)).advance(204)
     straight.change(edited)
     straight.advance(396)
-    np.testing.assert_equal(timeline.group.runs[0].agent, trained("CartPole-v1", method, 600).agent)
+    np.testing.assert_equal(timeline.group.runs[0].agent, trained(POLE, method, 600).agent)
     np.testing.assert_equal(timeline.group.runs[1].agent, straight.agent)
 
 
@@ -156,15 +158,9 @@ def test_a_saved_run_never_imports_what_it_names(tmp_path, monkeypatch):
 
 
 def test_many_seeds_are_the_runs_of_those_seeds():
-    result = compared("CartPole-v1", ["sarsa"], runs=3, episodes=20).known[0]
-    alone = [tdtui.train("CartPole-v1", "sarsa", episodes=20, seed=seed) for seed in range(3)]
+    result = compared(HALLWAY, ["sarsa"], runs=3, episodes=20).known[0]
+    alone = [tdtui.train(HALLWAY, "sarsa", episodes=20, seed=seed) for seed in range(3)]
     np.testing.assert_allclose(result.returns.mean, np.mean([run.returns for run in alone], axis=0))
-
-
-@pytest.mark.slow
-def test_blackjack_is_learnt_at_its_defaults():
-    assert expected_return(lambda total, *_: total < 20) == pytest.approx(-0.35011, abs=1e-5)
-    assert greedy_return(tdtui.train("Blackjack-v1")) == pytest.approx(BEST, abs=0.01)
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""What is known of Gymnasium's own environments that run live: their names, rules and defaults."""
+"""What is known of Gymnasium's environments that have no `P`: their names, rules and defaults."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +15,7 @@ from tdtui.worlds.classic.environment import TaskName
 from tdtui.worlds.environment import Benchmark, Environment
 from tdtui.worlds.gym.charts import blackjack_layout
 from tdtui.worlds.gym.tables import Env, is_altered
+from tdtui.worlds.gym.unchanged import has_its_own_code, moves_like
 from tdtui.worlds.layout import Layout
 from tdtui.worlds.numbering import Axis
 
@@ -136,12 +137,17 @@ def familiar(env: Env) -> Familiar:
     if base.__name__ not in _BY_CLASS or spaces != (inner.observation_space, inner.action_space):
         return Familiar()
     known = _BY_CLASS[base.__name__]
-    if type(inner) is not base or is_altered(env):
+    if type(inner) is not base or is_altered(env) or not has_its_own_code(inner):
         return replace(
             known, rules=Familiar().rules, caveats={}, benchmark=None, task=None, modelled=None
         )
-    if _constants_of(inner) != _constants_of(base()):
-        same_rules = known.rules(inner) == known.rules(base())
+    if inner.render_mode == "human":  # Only Gymnasium's own steps draw in its window.
+        known = replace(known, task=None, modelled=None)
+    usual = base()
+    if known.task and not (
+        _constants_of(inner) == _constants_of(usual) and moves_like(usual, known.task)
+    ):
+        same_rules = known.rules(inner) == known.rules(usual)
         return replace(known, benchmark=known.benchmark if same_rules else None, task=None)
     return known
 
@@ -150,5 +156,4 @@ def _constants_of(env: Any) -> dict[str, Any]:
     """Return whatever an argument or an assignment may have changed about its steps."""
     names = (name for name in dir(env) if not name.startswith(_INCIDENTAL))
     values = {name: getattr(env, name) for name in names}
-    constants = {name: v for name, v in values.items() if isinstance(v, _CONSTANT_TYPES)}
-    return constants | {"has a window": env.render_mode == "human"}
+    return {name: v for name, v in values.items() if isinstance(v, _CONSTANT_TYPES)}

@@ -1,4 +1,4 @@
-"""The world of a Gymnasium environment: compiled from its table, or else stepped live."""
+"""The world of a Gymnasium environment: compiled where that is the same, or else stepped live."""
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
