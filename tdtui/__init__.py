@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from tdtui.api.training import train
     from tdtui.api.watching import watch
     from tdtui.core.errors import BadInput
+    from tdtui.methods.own.declaration import method
 
 __all__ = [
     "BadInput", "Compared", "Score", "Solved", "Trained",
-    "compare", "load", "make_env", "solve", "train", "watch",
+    "compare", "load", "make_env", "method", "solve", "train", "watch",
 ]  # fmt: skip
 
 _HOMES = {
@@ -32,6 +33,7 @@ _HOMES = {
     "compare": "api.comparing",
     "load": "api.loading",
     "make_env": "api.envs",
+    "method": "methods.own.declaration",
     "solve": "api.solving",
     "train": "api.training",
     "watch": "api.watching",

@@ -44,12 +44,12 @@ class Listener:
 
 
 def world_and_settings(
-    world: WorldLike, options: Mapping[str, Options]
+    world: WorldLike, options: Mapping[str, Options], methods: Registry = METHODS
 ) -> tuple[World, dict[str, Any]]:
     given = {name: value for name, value in options.items() if value is not None}
     env_args, bins, ranges = (given.pop(name, None) for name in ("env_args", "bins", "ranges"))
     arrays = split_off_arrays(given)
-    chosen = parse_values(given, METHODS.settings)
+    chosen = parse_values(given, methods.settings)
     bins, ranges = (None if each is None else _as_typed(each) for each in (bins, ranges))
     world = DEFAULT_WORLD if world is None else world
     # A first table asks for a table, where tiles would be the default.
@@ -64,7 +64,7 @@ def setups_for(
     """Return a set-up for each method or, with none, for the world's own; and all the methods."""
     options = dict(options)
     parsed, registry = parsed_methods(methods, options.pop("rules", None) or ())
-    loaded, shared = world_and_settings(world, options)
+    loaded, shared = world_and_settings(world, options, registry)
     registry.check_names_in(loaded)
     setups = [set_up(loaded, method, shared | own) for method, own in parsed]
     if not parsed:

@@ -60,8 +60,9 @@ def compare(
     **options: Options,
 ) -> Compared:
     """Run each method from many seeds."""
-    design = design_from({"runs": runs, "episodes": episodes, "steps": steps}, metric, sweep or {})
-    setups, _ = setups_for(world, methods, options)
+    setups, registry = setups_for(world, methods, options)
+    counts = {"runs": runs, "episodes": episodes, "steps": steps}
+    design = design_from(counts, metric, sweep or {}, registry.settings)
     return run_experiment(setups, design, jobs, listener or Listener())
 
 

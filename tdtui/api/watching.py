@@ -9,7 +9,7 @@ from pathlib import Path
 from tdtui.api.arguments import MethodLike, Options, WorldLike, parsed_methods, setups_for
 from tdtui.core.errors import BadInput
 from tdtui.engine.group import MOST_PANES
-from tdtui.experiments.experiment import Design, Experiment
+from tdtui.experiments.experiment import Design, Experiment, parse_sweep
 from tdtui.experiments.study import Study, new_study
 from tdtui.storage.studies import open_study
 from tdtui.ui.running import run_app
@@ -48,9 +48,12 @@ def study_for(
     methods: MethodLike | Sequence[MethodLike],
     design: Design,
     options: Mapping[str, Options],
+    sweep: Mapping[str, Sequence[object]] | None = None,
 ) -> Study:
+    """A sweep may be of a setting that only a user's rule has, so it is read here."""
     with _output_dropped():
         setups, registry = setups_for(world, methods, options)
+    design = replace(design, sweep=parse_sweep(sweep or {}, registry.settings))
     if len(setups) > MOST_PANES:
         raise BadInput(f"the screen has {MOST_PANES} panes at most; compare takes more")
     if design != Design():

@@ -46,12 +46,12 @@ def live(resume: bool, **typed: Any) -> int:
     if resume:
         return _resume(world, typed.pop("env_args"), rules, typed, options)
     counts = {name: typed.pop(name) for name in ("episodes", "steps", "runs")}
-    design = design_from(counts, typed.pop("metric"), typed.pop("sweep"))
+    design, sweep = design_from(counts, typed.pop("metric"), {}), typed.pop("sweep")
     methods = typed.pop("methods")
     if plain:
         methods = [_OPENING_METHOD]
     return open_app(
-        study_for(world, methods, design, typed | {"rules": rules}), options, plain=plain
+        study_for(world, methods, design, typed | {"rules": rules}, sweep), options, plain=plain
     )
 
 

@@ -9,7 +9,6 @@ import click
 from tdtui.cli import completion
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.kinds import split_at_commas
-from tdtui.core.settings import setting_named
 from tdtui.experiments.metrics import METRICS
 from tdtui.methods.registry import METHODS
 
@@ -37,9 +36,9 @@ def _parse_sweeps(context: object, option: object, texts: Sequence[str]) -> dict
         name, equals, values = text.partition("=")
         if not equals:
             raise BadInput(f"a sweep is NAME=X,Y,… such as alpha=0.1,0.5, not {quote(text)}")
-        if setting_named(name, METHODS.settings).name in sweep:
+        if name in sweep:
             raise BadInput(f"{quote(name)} is swept twice")
-        sweep[setting_named(name, METHODS.settings).name] = split_at_commas(values)
+        sweep[name] = split_at_commas(values)
     return sweep
 
 

@@ -7,10 +7,8 @@ import hashlib
 import operator
 import os
 import pickle
-import re
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -57,10 +55,6 @@ ON_COMPILE: ContextVar[Callable[[], None]] = ContextVar("on_compile", default=la
 """What this thread wants called when a loop is not in the cache on disk, so that it has to wait."""
 
 
-class CannotCompile(Exception):
-    """A user's rule works as Python, but numba does not support something in it."""
-
-
 @dataclass(frozen=True, eq=False)
 class Source:
     """A loop as Python, with arguments of the types that it is to be compiled for."""
@@ -69,7 +63,7 @@ class Source:
     name: str
     example: tuple[Any, ...]
     own: bool = False
-    """Whether it has a user's code in it, which is not kept in the cache."""
+    """Whether it has a user's code in it."""
 
     @cached_property
     def label(self) -> str:
@@ -86,8 +80,7 @@ def compile_loop(source: Source, code: bytes | None = None) -> Callable[..., int
             if result is None:
                 ON_COMPILE.get()()
                 result = _compile(source)
-                if not source.own:
-                    _keep(source, result)
+                _keep(source, result)
             _compiled[source.label] = result
     # The entry point skips numba's look-up of types, which takes longer than a short run.
     entry: Callable[..., int] = _compiled[source.label].entry_point
@@ -109,30 +102,6 @@ def start_numba() -> Any:
 
     nrt.rtsys.initialize(cpu_target.target_context)
     return cpu_target.target_context
-
-
-def check_compiles(rule: Callable[..., Any], example: tuple[Any, ...]) -> None:
-    """Raise CannotCompile with the gist of numba's complaint, and the line that it is about."""
-
-    def once(agent: Any, t: Any, p: Any) -> int:
-        rule(agent, t, p)
-        return 0
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile_loop(Source(once, rule.__name__, example, own=True))
-    except Exception as error:  # numba raises several kinds.
-        text = re.sub(r"\x1b\[\d*m", "", str(error))
-        places = re.findall(r'File "(.*?)", line (\d+):', text)
-        theirs = [
-            (file, n) for file, n in places if not {"numba", "tdtui"} & set(Path(file).parts[-3:-1])
-        ]
-        where = f"line {theirs[-1][1]}: " if theirs else ""
-        gists = re.findall(r"(?:Unknown|Untyped|Cannot|Use of|Invalid use|No impl)[^\n]*", text)
-        main = next(
-            (g for g in gists if "guarded" not in g and " at 0x" not in g), text.splitlines()[0]
-        )
-        raise CannotCompile(where + main[:200]) from None
 
 
 def _keep(source: Source, result: Any) -> bytes:

@@ -37,14 +37,15 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> BadInput:
 
 def blame(error: BaseException) -> str:
     """Say in a line what went wrong in somebody else's code, and where."""
-    frames = [frame for frame in extract_tb(error.__traceback__) if _is_theirs(frame.filename)]
+    frames = [frame for frame in extract_tb(error.__traceback__) if is_theirs(frame.filename)]
     where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     words = " ".join(str(error).split())[:300]
     kind = type(error).__name__
     return printable(f"{kind}: {words}{where}" if words else f"{kind}{where}")
 
 
-def _is_theirs(file: str) -> bool:
+def is_theirs(file: str) -> bool:
+    """Return whether a file of code is the user's, and not ours or a library's."""
     path, package, library = Path(file), Path(__file__).parents[1], Path(os.__file__).parent
     standard = path.is_relative_to(library) and "site-packages" not in path.parts
     known = path.is_relative_to(package) or {"numpy", "numba", "gymnasium"} & set(path.parts)

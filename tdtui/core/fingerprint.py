@@ -31,7 +31,7 @@ def fingerprint(function: Any, arguments: tuple[Any, ...] = ()) -> str:
         return _digest(sorted(f"{kind.__name__} {fingerprint(form)}" for kind, form in forms))
     if function.__closure__ is None:
         return _of_plain_function(function)
-    cells = [_describe(cell.cell_contents) for cell in function.__closure__]
+    cells = [describe(cell.cell_contents) for cell in function.__closure__]
     return _digest([*_parts_of(function), *cells])
 
 
@@ -69,13 +69,13 @@ def _of_plain_function(function: FunctionType) -> str:
 
 def _parts_of(function: FunctionType) -> Iterator[str]:
     code = function.__code__
-    yield from map(_describe, [code, function.__defaults__])
+    yield from map(describe, [code, function.__defaults__])
     for name in filter(function.__globals__.__contains__, _globals_read_by(code)):
         value = function.__globals__[name]
         if isinstance(value, ModuleType) and is_ours(value.__name__):
-            yield from (_describe(vars(value)[n]) for n in code.co_names if n in vars(value))
+            yield from (describe(vars(value)[n]) for n in code.co_names if n in vars(value))
         elif value is not function:
-            yield _describe(value)
+            yield describe(value)
 
 
 @cache
@@ -87,13 +87,14 @@ def _globals_read_by(code: CodeType) -> list[str]:
     return sorted(names)
 
 
-def _describe(value: Any) -> str:
+def describe(value: Any) -> str:
     if isinstance(value, FunctionType) and is_ours(value.__globals__["__name__"]):
         return f"{fingerprint(value)} {KERNELS.get(value)}"
     if isinstance(value, FunctionType) and not value.__module__.startswith("numpy"):
-        return f"{value.__qualname__} {id(value)}"  # A user's code is compiled at each use.
+        # A user's rule brings its digest. Any other function is like no other.
+        return getattr(value, "digest", f"{value.__qualname__} {id(value)}")
     if isinstance(value, CodeType):
-        return _digest([value.co_code.hex(), *value.co_names, *map(_describe, value.co_consts)])
+        return _digest([value.co_code.hex(), *value.co_names, *map(describe, value.co_consts)])
     if isinstance(value, EnumType):
         return repr(dict(value.__members__))
     if isinstance(value, type) and hasattr(value, "_fields"):
@@ -101,7 +102,7 @@ def _describe(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return _digest([types_of(value), str(value.shape), value.tobytes().hex()])
     if isinstance(value, tuple):
-        return _digest(list(map(_describe, value)))
+        return _digest(list(map(describe, value)))
     return str(getattr(value, "__name__", None) or repr(value))
 
 

@@ -81,10 +81,10 @@ def own_kernel(function: F) -> F:
 
 
 def adopt(function: F) -> F:
-    """Treat a user's function as a rule."""
+    """Have explanations follow a user's function, as they do a rule."""
     RULE_CODE.add(function.__code__)
     OWN_CODE.add(function.__code__)
-    return own_kernel(function)
+    return function
 
 
 def by_values(for_tables: F) -> F:

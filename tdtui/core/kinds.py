@@ -22,6 +22,11 @@ class Kind(Protocol):
         """Say what may be typed."""
 
 
+def as_a_number(kind: Kind, value: Any) -> Any:
+    """Return a value as a rule reads it: a word becomes its place among the choices."""
+    return kind.words.index(value) if isinstance(kind, Choice) else value
+
+
 def show_number(value: float) -> str:
     """Return the shortest exact text: 0.1, 100 or 2/3."""
     if float(short := f"{value:g}") == value:

@@ -49,6 +49,12 @@ def respread(draw: int) -> int:
 
 
 @kernel
+def uniform(bits: np.uint64) -> float:
+    """Turn a word into a number from 0 up to 1."""
+    return low(bits) / SPAN
+
+
+@kernel
 def normal(bits: np.uint64) -> float:
     """Turn a word into a standard normal number (Box and Muller)."""
     radius = math.sqrt(-2 * math.log((high(bits) + 0.5) / SPAN))

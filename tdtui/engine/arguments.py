@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.kernels import kernel
-from tdtui.core.kinds import Choice
+from tdtui.core.kinds import as_a_number
 from tdtui.core.policies import POLICY_NAMES, policy_of
 from tdtui.core.rng import low, word
 from tdtui.core.schedules import (
@@ -246,10 +246,9 @@ def loop_settings_for(
 def params_for(settings: Settings) -> Params:
     """Return the settings as a rule reads them, but for those that follow a schedule."""
     values = {setting.attribute: settings[name] for name, setting in SETTINGS.items()}
-    for setting, value in settings.own:  # A word reaches the rule as its place among the choices.
-        values[setting.attribute] = (
-            setting.kind.words.index(value) if isinstance(setting.kind, Choice) else value
-        )
+    values |= {
+        setting.attribute: as_a_number(setting.kind, value) for setting, value in settings.own
+    }
     values |= {
         "alpha": 0.0,
         "b": Policy(0.0),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tdtui.core.kernels import index
-from tdtui.core.rng import high, word
+from tdtui.core.rng import word
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
 from tdtui.engine.arguments import (
     BEGINNINGS,
@@ -30,12 +30,12 @@ from tdtui.engine.breakpoints import (
     step_stops,
     update_stops,
 )
+from tdtui.engine.choosing import chooser_for
 from tdtui.engine.history import LAP, History, record_episode
 from tdtui.engine.perceiving import perceiver_for
 from tdtui.engine.setup import Setup
 from tdtui.engine.sweeps import build_sweeps, first_state_of_a_sweep
 from tdtui.methods.method import Task
-from tdtui.values.state_values import behave
 from tdtui.worlds.simulator import Simulator
 
 
@@ -74,6 +74,7 @@ def loop_for(
     # Measured: guessing the greedy action pays only with a table in a deterministic world.
     has_weights = settings.features.has_weights
     predictable = simulator.deterministic and method.predictable and not has_weights
+    choose = chooser_for(method.choose, predictable)
     # Summing weights once more takes time, and the TD error diverges when they do.
     watches_the_error = has_weights and method.own is None
 
@@ -99,8 +100,7 @@ def loop_for(
         ):
             if varies:
                 now, in_range = checked_params_at(loop_settings, step, episode)
-            p = now if has_options else without_options(now)
-            b = p.b
+            p = acting = now if has_options else without_options(now)
             deadline = NEVER if is_yoked else began + loop_settings.max_steps
             # The inner loop does nothing but learn, up to the next step that needs attention.
             horizon = min(deadline, stretch.log_from, stretch.until_step)
@@ -110,7 +110,7 @@ def loop_for(
                 horizon = min(horizon, (step // LAP + 1) * LAP)
             x2 = row_of(features, s2, step)
             if looks_ahead and a2 == NO_ACTION:
-                a2 = behave(agent, x2, b, high(word(key, BEGINNINGS + step)), predictable)
+                a2 = choose(agent, x2, acting, word(key, BEGINNINGS + step))
                 if notes_choices:
                     note_choice(watch, agent.Q, x2, a2)
             if has_observations and step >= stretch.log_from:
@@ -120,7 +120,7 @@ def loop_for(
                 # Choose A, unless it was chosen as the last step's A′ or is given.
                 bits = word(key, step)
                 s, x = index(s2), index(x2)
-                a = index(a2 if looks_ahead else behave(agent, x, b, high(bits), predictable))
+                a = index(a2 if looks_ahead or is_led else choose(agent, x, acting, bits))
                 if is_led:
                     given = stretch.given[step % len(stretch.given)]
                     a, p = index(given["action"]), by_hand(p)
@@ -150,7 +150,7 @@ def loop_for(
                 # Choose A′, if the rule's target needs it.
                 a2 = NO_ACTION
                 if looks_ahead:
-                    a2 = behave(agent, x2, b, high(bits), predictable)
+                    a2 = choose(agent, x2, acting, bits)
                     if is_led and given["next_action"] != NO_ACTION and not terminated:
                         a2 = given["next_action"]
                     if notes_choices:

@@ -5,7 +5,7 @@ from typing import Any
 
 from tdtui.core.kernels import index, kernel
 from tdtui.core.types import Agent
-from tdtui.engine.arguments import apply_mask
+from tdtui.engine.arguments import apply_mask, lend_visits
 from tdtui.engine.setup import Setup
 from tdtui.worlds.simulator import Simulator
 
@@ -20,6 +20,7 @@ def perceiver_for(setup: Setup, simulator: Simulator) -> Perceiver:
     forbid, perceive = setup.method.forbid, setup.method.perceive
     forbidden, has_masks = simulator.forbidden, simulator.has_masks
     has_observations = setup.world.raw_size > 0
+    may_read_visits = setup.features.coding.encodes and setup.method.own is not None
 
     def perceiver(
         agent: Agent[Any], features: Any, world: Any, s: int, step: int, acts: bool
@@ -27,13 +28,15 @@ def perceiver_for(setup: Setup, simulator: Simulator) -> Perceiver:
         row = index(row_of(features, s, step))
         if has_observations:
             encode(agent, features, row, world.report)
+        if may_read_visits:
+            lend_visits(agent.visits, s, row)
         if has_masks and acts:
             apply_mask(agent, forbid, row, forbidden(world, s))
         if has_observations:
             perceive(agent, row, world.report)
         return row
 
-    parts = row_of, encode, forbid, perceive, forbidden, has_observations
+    parts = row_of, encode, forbid, perceive, forbidden, has_observations, may_read_visits
     if parts not in _perceivers:
         _perceivers[parts] = kernel(perceiver)
     return _perceivers[parts]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdtui.core.loops import Loop, shared_loop
-from tdtui.core.rng import high, key_for, word
+from tdtui.core.rng import key_for, word
 from tdtui.core.schedules import Timetable, value_at
 from tdtui.core.settings import SCHEDULED
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Agent, Params, Records
@@ -23,6 +23,7 @@ from tdtui.engine.arguments import (
     params_at,
 )
 from tdtui.engine.breakpoints import NO_BREAKPOINT, Breakpoint, StopOn
+from tdtui.engine.choosing import chooser_for
 from tdtui.engine.history import LAP, Curve, History, Measure, curve_of, new_history
 from tdtui.engine.loop import loop_for, reset_for
 from tdtui.engine.perceiving import perceiver_for
@@ -31,7 +32,6 @@ from tdtui.engine.rehearsal import Rehearsal, rehearse
 from tdtui.engine.setup import Setup
 from tdtui.engine.yoking import Tape, yoked_simulator
 from tdtui.values.first_values import with_first_values
-from tdtui.values.state_values import behave
 from tdtui.worlds.sampling import start_records
 from tdtui.worlds.simulator import Simulation, Simulator
 
@@ -249,7 +249,10 @@ class Run:
 
     def action_in(self, row: int) -> int:
         """Return the action that the next step would choose in a state, given its row."""
-        return behave(self.agent, row, self.params.b, high(self.luck), False)
+        own_way = self.setup.method.choose
+        agent = deepcopy(self.agent) if own_way else self.agent  # It may write to its memory.
+        with np.errstate(all="ignore"):
+            return chooser_for(own_way, False)(agent, row, self.params, self.luck)
 
     def rehearse(self, steps: int, lead: Lead = ALONE) -> Rehearsal:
         """Take up to `steps` steps of this episode, and learn nothing. It uses the run up.

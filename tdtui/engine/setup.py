@@ -117,7 +117,8 @@ class Setup:
     @cached_property
     def in_use(self) -> tuple[str, ...]:
         """The names of the settings that make a difference to this run."""
-        used = {*_OF_THE_TASK[self.method.task], *self.method.settings}
+        used = set(_OF_THE_TASK[self.method.task]) - ({"policy"} if self.method.choose else set())
+        used.update(self.method.settings)
         policies = {self.settings[name] for name in ("policy", "target") if name in used}
         if "epsilon-greedy" in policies:
             used.add("epsilon")

@@ -71,7 +71,7 @@ def _sweep(results: Results, known: list[Result]) -> Chart:
         [merits[np.abs(merits) <= usual] if usual else merits], lines, _REACH_OF_A_SWEEP
     )
     lines = _with_bands_within(lines, low, high)
-    setting = METHODS.settings[name]
+    setting = METHODS.including(arm.setup.method for arm in experiment.arms).settings[name]
     ticks = {
         places[value]: setting.kind.show(value) for value in sorted(values, key=places.__getitem__)
     }

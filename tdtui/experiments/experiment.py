@@ -11,7 +11,7 @@ import numpy as np
 
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.kinds import Number
-from tdtui.core.settings import setting_named
+from tdtui.core.settings import Declarations, setting_named
 from tdtui.core.types import Ints
 from tdtui.engine.history import Measure
 from tdtui.engine.setup import Setup, need_steps, titles_of
@@ -186,13 +186,15 @@ class Experiment:
         return metrics.LENGTH if self.arms[0].setup.measure is Measure.LENGTH else metrics.RETURN
 
 
-def parse_sweep(texts: Mapping[str, Sequence[object]]) -> Sweep:
+def parse_sweep(texts: Mapping[str, Sequence[object]], declared: Declarations) -> Sweep:
     """Check the values of a sweep, as they were typed or as numbers."""
     if len(texts) > 2:
         raise BadInput("a sweep varies one setting or two")
     sweep = {}
     for name, values in texts.items():
-        setting = setting_named(name, METHODS.settings)
+        setting = setting_named(name, declared)
+        if setting.name in sweep:
+            raise BadInput(f"{quote(name)} is swept twice")
         sweep[setting.name] = list(dict.fromkeys(setting.parse(str(v).strip()) for v in values))
         if not len(values):
             raise BadInput(f"the sweep of {quote(name)} has no values")
@@ -200,7 +202,10 @@ def parse_sweep(texts: Mapping[str, Sequence[object]]) -> Sweep:
 
 
 def design_from(
-    typed: Mapping[str, object], metric: str | None, sweep: Mapping[str, Sequence[object]]
+    typed: Mapping[str, object],
+    metric: str | None,
+    sweep: Mapping[str, Sequence[object]],
+    declared: Declarations = METHODS.settings,
 ) -> Design:
     """Check `episodes`, `steps` and `runs` as they were typed, any of them None."""
     kinds = {"episodes": EPISODES, "steps": STEPS, "runs": RUNS}
@@ -210,7 +215,7 @@ def design_from(
     if {"episodes", "steps"} <= counts.keys():
         raise BadInput("give a number of steps or of episodes, not both")
     chosen = None if metric is None else metrics.metric_named(metric)
-    return Design(**counts, metric=chosen, sweep=parse_sweep(sweep))
+    return Design(**counts, metric=chosen, sweep=parse_sweep(sweep, declared))
 
 
 def _arms(setups: Sequence[Setup], sweep: Sweep) -> list[Arm]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+import numpy as np
+
 from tdtui.core.kernels import by_values, form_for, kernel
 from tdtui.core.settings import Setting, Settings, Values
 from tdtui.core.types import UNAVAILABLE, Agent, Floats, Params, Step
@@ -111,6 +113,8 @@ class Method:
     """Whether a memory that came from a file keeps the rule inside its arrays."""
     in_world: Callable[[Any, World], Any] = lambda memory, world: memory
     """Returns its memory for the world after an edit of the map."""
+    choose: Callable[[Agent[Any], int, Params, np.uint64], int] | None = None
+    """Returns the action to take in a state, given random bits. If None, the policy chooses."""
     perceive: Callable[[Agent[Any], int, Floats], None] = _no_eyes
     """In a live world, sees each new state with its observation before the agent acts on it."""
     forbid: Callable[[Agent[Any], int, int], None] = _forbid_in_q

@@ -101,6 +101,15 @@ class SavedMapEdit(Struct):
     """None if they are as before."""
 
 
+class SavedDeclaration(Struct):
+    """What a user's rule was declared with."""
+
+    settings: dict[str, bool | int | float]
+    memory: dict[str, tuple[str, tuple[Count, ...]]]
+    """The type and shape of each array."""
+    chooses: bool
+
+
 class SavedSetup(Struct):
     world: Count
     method: str
@@ -108,6 +117,7 @@ class SavedSetup(Struct):
     chosen: list[str]
     own: tuple[bool, list[str]] | None
     """For a user's rule: whether it looks ahead, and the settings that it uses."""
+    declared: SavedDeclaration | None = None
 
 
 class SavedRun(Struct):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tdtui.core.errors import printable, unknown
 from tdtui.core.outputs import Output
-from tdtui.core.settings import SETTINGS, parse_values
+from tdtui.core.settings import parse_values
 from tdtui.engine.group import RunGroup, Steering
 from tdtui.engine.run import Run
 from tdtui.engine.setup import Setup, need_steps, set_up, titles_of
@@ -16,11 +16,12 @@ from tdtui.experiments.experiment import Design, design_from
 from tdtui.experiments.lessons import Notes
 from tdtui.experiments.metrics import METRICS
 from tdtui.experiments.study import Study
-from tdtui.methods.own import is_absent, stand_in
+from tdtui.methods.own import is_absent
 from tdtui.methods.registry import METHODS, Registry
 from tdtui.storage import format as saved
 from tdtui.storage.archive import Archive, Arrays, insist, open_archive, write_archive
 from tdtui.storage.environments import Code
+from tdtui.storage.own_methods import declaration_of, declarations_in, method_of_saved
 from tdtui.storage.runs import pack_run, restore_run
 from tdtui.storage.worlds import pack_worlds, typed, unpack_worlds
 from tdtui.timeline.edits import Edit, EditLog
@@ -79,14 +80,16 @@ def snapshot_of(study: Study) -> Snapshot:
         saved.SavedSteering(step, list(panes), action, next_action)
         for step, (panes, action, next_action) in timeline.edit_log.steering.items()
     ]
+    declared = declarations_in(setup for setup, _ in setups)
     packed_setups = [
         saved.SavedSetup(
             numbers[world],
             setup.method.name,
             {name: setup.settings.show(name) for name in setup.settings.declarations}
-            | typed(setup.chosen),
+            | typed(setup.chosen, {**declared, **setup.settings.declarations}),
             list(setup.chosen),
             (setup.method.looks_ahead, list(setup.method.settings)) if setup.method.own else None,
+            declaration_of(setup),
         )
         for setup, world in setups
     ]
@@ -95,7 +98,11 @@ def snapshot_of(study: Study) -> Snapshot:
         design.steps,
         design.runs,
         None if design.metric is None else METRICS[design.metric].name,
-        {name: [typed({name: v})[name] for v in values] for name, values in design.sweep.items()},
+        {
+            name: list(map(declared[name].kind.show, values))
+            for name, values in design.sweep.items()
+            if name in declared
+        },
         move=None,
         phases=[(step, numbers[record]) for step, record in of_phases.items()],
     )
@@ -136,7 +143,8 @@ def open_study(path: Path, code: Code | None = None, methods: Registry = METHODS
 def study_in(archive: Archive, code: Code | None, methods: Registry) -> Study:
     file = archive.description(saved.SavedStudy)
     worlds = unpack_worlds(file.worlds, file.map_edits, archive, code)
-    setups = [_setup(setup, worlds, methods, file.version) for setup in file.setups]
+    in_file = methods.including(filter(None, (method_of_saved(s, methods) for s in file.setups)))
+    setups = [_setup(setup, worlds, in_file, file.version) for setup in file.setups]
     edit_log = _edit_log(file, setups)
     *checkpoints, present = _groups(file, setups, edit_log.worlds, archive)
     insist(all(a.step < b.step for a, b in pairwise(checkpoints)), "checkpoints out of order")
@@ -145,7 +153,7 @@ def study_in(archive: Archive, code: Code | None, methods: Registry) -> Study:
     focus = file.view.get("pane")
     timeline.focus = focus if isinstance(focus, int) and 0 <= focus < len(present.runs) else 0
     notes = file.notes and Notes(printable(file.notes[0]), list(map(printable, file.notes[1])))
-    design = _design(file.design, worlds, edit_log.worlds)
+    design = _design(file.design, worlds, edit_log.worlds, in_file)
     missing = _missing([setup.outline for setup in setups])
     return Study(timeline, design, notes, present.step, file.view, missing, methods)
 
@@ -170,9 +178,6 @@ def _setup(
     file: saved.SavedSetup, worlds: list[WorldRecord], methods: Registry, version: int
 ) -> _StoredSetup:
     method = methods.get(file.method)
-    if file.own and not (method and method.own):
-        insist(set(file.own[1]) <= SETTINGS.keys(), "a rule has an unknown setting")
-        method = stand_in(printable(file.method)[:60], file.own[0], tuple(file.own[1]))
     if method is None:
         raise unknown("method", file.method, methods)
     record, values = _entry(worlds, file.world), parse_values(file.settings, methods.settings)
@@ -228,9 +233,11 @@ def _edit_log(file: saved.SavedStudy, setups: list[_StoredSetup]) -> EditLog:
     return edit_log
 
 
-def _design(file: saved.SavedDesign, worlds: list[WorldRecord], records: WorldRecords) -> Design:
+def _design(
+    file: saved.SavedDesign, worlds: list[WorldRecord], records: WorldRecords, methods: Registry
+) -> Design:
     counts = {"episodes": file.episodes, "steps": file.steps, "runs": file.runs}
-    design = design_from(counts, file.metric, file.sweep)
+    design = design_from(counts, file.metric, file.sweep, methods.settings)
     numbered = [(0, file.move[1]), (file.move[0], file.move[2])] if file.move else file.phases
     if not numbered:
         return design

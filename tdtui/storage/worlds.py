@@ -8,7 +8,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from tdtui.core.errors import printable
-from tdtui.core.settings import Values, parse_defaults, show_default
+from tdtui.core.settings import Declarations, Values, parse_defaults, show_default
 from tdtui.core.types import Floats
 from tdtui.methods.registry import METHODS
 from tdtui.storage.archive import Archive, Arrays, insist
@@ -27,8 +27,9 @@ _GIVEN = "vectors", "first_weights", "behaviour", "target"
 _NONE = None, None
 
 
-def typed(values: Values) -> Typed:
-    return {name: METHODS.settings[name].kind.show(value) for name, value in values.items()}
+def typed(values: Values, declared: Declarations = METHODS.settings) -> Typed:
+    """Return those that are declared, as they would be typed."""
+    return {name: declared[name].kind.show(values[name]) for name in values if name in declared}
 
 
 def _typed_defaults(values: Values) -> Typed:

@@ -38,7 +38,7 @@ def play_greedily(frame: Frame, seed: int) -> tuple[Records, str]:
 
 
 def _episode(frame: Frame, world: World, limit: int, seed: int) -> Records:
-    acting = replace(frame.setup.method, task=Task.CONTROL, looks_ahead=False)
+    acting = replace(frame.setup.method, task=Task.CONTROL, looks_ahead=False, choose=None)
     kept = {"max-steps": limit, "features": frame.setup.settings.features}
     chosen = {**frame.setup.chosen, **_GREEDY_SETTINGS, **kept}
     with closing(Run(Setup(world, acting, chosen), seed=seed)) as run:

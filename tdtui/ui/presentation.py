@@ -122,6 +122,7 @@ def settings_in_use(setups: Sequence[Setup]) -> list[str]:
     return names
 
 
-def setting_named(name: str) -> Setting:
-    """Return the declaration of a setting."""
-    return METHODS.settings[name]
+def setting_named(name: str, setups: Sequence[Setup]) -> Setting:
+    """Return the declaration of a setting, which may be that of one of these users' rules."""
+    own = {each.name: each for setup in setups for each in setup.method.own_settings}
+    return own.get(name) or METHODS.settings[name]

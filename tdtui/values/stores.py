@@ -32,6 +32,8 @@ class OfActions:
 
     name: str = "Q"
     estimate: Callable[[Agent[Any], int, int], float] = _action_value
+    unsaved: str = ""
+    """A field of the method's memory that saved runs leave out."""
 
     def take_over(
         self, agent: Agent[Any], world: World, settings: Settings, with_traces: bool
@@ -57,6 +59,8 @@ class OfActions:
         return np.where(world.reachable[:, None] & world.offered, Q, np.nan)
 
     def as_saved(self, agent: Agent[Any]) -> Any:
+        if self.unsaved:
+            return agent._replace(memory=agent.memory._replace(**{self.unsaved: None}))
         return agent
 
 

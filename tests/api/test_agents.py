@@ -73,7 +73,11 @@ def test_a_policy_that_never_finishes_is_cut_off():
 
 @pytest.mark.parametrize(
     ("method", "options"),
-    [("sarsa-lambda", {}), ("sarsa", {"features": "tiles:4x16", "initial_q": 0}), ("neural-sarsa", {})],
+    [
+        ("sarsa-lambda", {}),
+        ("sarsa", {"features": "tiles:4x16", "initial_q": 0}),
+        ("neural-sarsa", {}),
+    ],
 )
 def test_act_takes_the_actions_that_the_loop_takes_on_the_same_observations(method, options):
     agent = tdtui.train("CartPole-v1", method, steps=150, **options)

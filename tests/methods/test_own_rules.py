@@ -88,7 +88,10 @@ def test_a_rule_needs_no_names_and_no_return_and_may_have_helpers(tmp_path):
         ("agent.Q[t.s, t.a] = t.reward", r"AttributeError: .*\(mine.py, line 3\); it has s, a, r"),
         ("agent.Q[t.s, t.a] = np.random.random()", "t.luck"),
         ("return agent.Q[t.s]", "its TD error or nothing"),
-        ("return np.fromiter([1.0], float)[0]", "cannot be compiled: line 3: .*fromiter"),
+        (
+            "return np.fromiter([1.0], float)[0]",
+            r"line 3\) works as Python, .*it has no .*fromiter",
+        ),
     ],
 )
 def test_a_mistake_gets_a_short_error_at_its_own_line(tmp_path, body, words):

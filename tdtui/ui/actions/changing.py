@@ -92,7 +92,8 @@ def select(context: Context, direction: int) -> None:
     view = context.view
     names = list(view.panes_by_setting(context.trainer))
     view.selected_setting = names[(names.index(view.selected_setting) + direction) % len(names)]
-    context.say(f"{setting_named(view.selected_setting).help} [ ] nudge · enter type")
+    setting = setting_named(view.selected_setting, context.trainer.setups)
+    context.say(f"{setting.help} [ ] nudge · enter type")
 
 
 @GROUP.action(
@@ -115,7 +116,7 @@ def select(context: Context, direction: int) -> None:
 )
 async def nudge(context: Context, direction: int) -> None:
     name = context.view.selected_setting
-    kind = setting_named(name).kind
+    kind = setting_named(name, context.trainer.setups).kind
     try:
         await change_setting(context, name, lambda value: kind.nudge(value, direction))
     except BadInput as error:
@@ -128,7 +129,7 @@ async def type_setting(context: Context) -> None:
     if view.notes and view.notes_on_top:  # The notes say that this key hides them.
         context.acknowledge()
         return
-    setting = setting_named(view.selected_setting)
+    setting = setting_named(view.selected_setting, context.trainer.setups)
 
     async def accept(text: str) -> None:
         await change_setting(context, setting.name, lambda _: setting.parse(text))
@@ -164,7 +165,7 @@ async def change_setting(context: Context, name: str, new_value: Callable[[Any],
     changes = await asyncio.to_thread(changed)  # A new chance of slipping rebuilds the table.
     check_still_yokable(context, setups, changes)
     context.trainer.change(changes)
-    if setting_named(name).at_restart:
+    if setting_named(name, context.trainer.setups).at_restart:
         context.say(f"A new {name} takes effect at a restart: press r.")
     else:
         context.acknowledge()

@@ -21,7 +21,13 @@ async def palette(context: Context) -> None:
         if key.call not in ("palette", "")
     ]
     for name in context.view.panes_by_setting(context.trainer):
-        entries.append(Entry(name, setting_named(name).help, call_of("click_setting", name)))
+        entries.append(
+            Entry(
+                name,
+                setting_named(name, context.trainer.setups).help,
+                call_of("click_setting", name),
+            )
+        )
 
     async def accept(call: str) -> None:
         if call not in (entry.answer for entry in entries):

@@ -67,7 +67,7 @@ class Help(Dialog):
     @override
     def compose(self) -> ComposeResult:
         method = self._setup.method
-        settings = [setting_named(name) for name in self._setup.in_use]
+        settings = [setting_named(name, [self._setup]) for name in self._setup.in_use]
         sections = {
             heading: [(key.shown, key.help) for key in keys]
             for heading, keys in self._keymap.by_heading.items()

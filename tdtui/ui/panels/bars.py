@@ -163,7 +163,7 @@ def _chip(trainer: Trainer, panes: list[int], name: str, selected: bool) -> list
     left, right = "[]" if selected else "  "
     action = call_of("click_setting", name)
     return [
-        Span(f"{left}{setting_named(name).symbol} ", fg, bg, action=action),
+        Span(f"{left}{setting_named(name, trainer.setups).symbol} ", fg, bg, action=action),
         Span(value, fg if selected else palette.BRIGHT, bg, selected, action),
         Span(right, fg, bg, action=action),
     ]

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdtui.core import rng
 from tdtui.core.kernels import kernel
-from tdtui.core.rng import SPAN, low, word
+from tdtui.core.rng import word
 
 Physics = tuple[float, ...]
 """All that there is to a task's state: its positions, and then its velocities or so."""
@@ -27,7 +28,7 @@ class ControlTask(NamedTuple):
 @kernel
 def uniform(bits: np.uint64, number: int, least: float, most: float) -> float:
     """Return one of several independent draws from the same bits."""
-    return least + (most - least) * (low(word(bits, number + 1)) / SPAN)
+    return least + (most - least) * rng.uniform(word(bits, number + 1))
 
 
 @kernel

@@ -1,0 +1,31 @@
+"""Eligibility traces as a user's rule has them. They work with a table and with weights."""
+
+from typing import Any
+
+from tdtui.core.kernels import kernel, own_kernel
+from tdtui.core.types import Agent, Params, Step
+from tdtui.values import traces
+
+
+@own_kernel
+def make_eligible(agent: Agent[Any], t: Step, p: Params) -> None:
+    """Raise the trace of S and A: by 1, or to 1 if the setting `trace` is replacing."""
+    if not (0 <= t.s < agent.Q.shape[0] and 0 <= t.a < agent.Q.shape[1]):
+        raise IndexError("that state or action does not exist")
+    traces.make_eligible(with_its_traces(agent), t, p, False)
+
+
+@kernel
+def update_eligible(agent: Agent[Any], delta: float, decay: float, p: Params) -> None:
+    """Add α·delta·z to every value, and then multiply every trace z by `decay`."""
+    traces.update_eligible(with_its_traces(agent), float(delta), float(decay), p)
+
+
+@kernel
+def finish_episode(agent: Agent[Any], p: Params) -> bool:
+    return traces.clear_traces(with_its_traces(agent), p)
+
+
+@kernel
+def with_its_traces(agent: Agent[Any]) -> Agent[traces.Traces]:
+    return Agent(agent.Q, agent.visits, agent.memory.eligibility, None)
