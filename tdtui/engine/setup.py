@@ -248,14 +248,18 @@ class Setup:
             ]
         if self.measure.unit != old.measure.unit:
             fates.append("the curve starts again")
+        told = "; ".join(filter(None, fates))
+        return f"{self.method.title}: {told}.{self.describe_moved_defaults(old)}"
+
+    def describe_moved_defaults(self, old: "Setup") -> str:
+        """Return a sentence to append, on the settings that have other defaults than in `old`."""
         moved = [
             self.label(name)
             for name in self.in_use
             if name in old.in_use and name not in self.chosen
             if self.settings[name] != old.settings[name]
         ]
-        defaults = f" Its defaults here: {', '.join(moved)}." if moved else ""
-        return f"{self.method.title}: {'; '.join(filter(None, fates))}.{defaults}"
+        return f" Its defaults here: {', '.join(moved)}." if moved else ""
 
     def with_values(self, values: Values) -> "Setup":
         return self.with_method(self.method, values)

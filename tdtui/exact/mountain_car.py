@@ -12,7 +12,7 @@ from scipy import sparse
 
 from tdtui.core.types import Floats
 from tdtui.worlds.classic import mountain_car as car
-from tdtui.worlds.classic.environment import ClassicControl
+from tdtui.worlds.classic.environment import is_mountain_car
 from tdtui.worlds.world import World
 
 _SIDE = 256
@@ -63,9 +63,7 @@ class NearOptimum:
 
 def near_optimum_of(world: World, gamma: float) -> NearOptimum | None:
     """Return the near-exact answer, if the world is the standard MountainCar. This is instant."""
-    environment = world.environment
-    is_the_car = isinstance(environment, ClassicControl) and environment.task == "MountainCar"
-    return NearOptimum(gamma) if is_the_car else None
+    return NearOptimum(gamma) if is_mountain_car(world.environment) else None
 
 
 @cache

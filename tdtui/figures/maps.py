@@ -104,7 +104,7 @@ def _draw_scale(axes: "Axes", sheets: Sequence[Sheet], quantity: str) -> "Scalar
     # Values that have diverged would leave the other maps in one colour.
     sound = [sheet for sheet in sheets if not sheet.diverged] or sheets
     values = np.concatenate([sheet.values[np.isfinite(sheet.values)] for sheet in sound])
-    low, high = _range_of_colours(values)
+    low, high = range_of_colours(values)
     colours = ScalarMappable(
         Normalize(low, high), LinearSegmentedColormap.from_list("", style.BLUES)
     )
@@ -119,7 +119,7 @@ def _draw_scale(axes: "Axes", sheets: Sequence[Sheet], quantity: str) -> "Scalar
     return colours
 
 
-def _range_of_colours(values: Floats) -> tuple[float, float]:
+def range_of_colours(values: Floats) -> tuple[float, float]:
     """Leave out the few values that lie so far off that the rest would share one colour."""
     if not values.size:
         return 0.0, 1.0

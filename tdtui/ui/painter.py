@@ -70,6 +70,9 @@ class Composer:
             followable=self._followable,
             cursor=cursor,
             explanation=view.explanation if width >= WIDE else None,
+            near_optima=[
+                self._evaluator.near_optimum_for(pane, frame) for pane, frame in enumerate(frames)
+            ],
         )
         if not self._side_by_side:
             return screenful.one_pane(width, height, inputs, learning=trainer.frame)

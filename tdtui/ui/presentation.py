@@ -6,6 +6,7 @@ showing. This is also the one place where the screen looks up settings.
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,23 +15,44 @@ from tdtui.core.settings import SETTINGS, Setting
 from tdtui.core.types import Flags, Floats, Ints, Records
 from tdtui.engine.setup import Setup
 from tdtui.exact.route import Route, greedy_route
+from tdtui.methods.method import Task
 from tdtui.methods.registry import METHODS
-from tdtui.timeline.frames import Frame
+from tdtui.timeline.frames import Frame, weights_of
+from tdtui.worlds.classic.environment import is_mountain_car
 from tdtui.worlds.layout import Drawing
 from tdtui.worlds.numbering import Axis
 from tdtui.worlds.world import World
 
+if TYPE_CHECKING:
+    from tdtui.exact.mountain_car import NearOptimum
+
 
 def views_of(frame: Frame) -> list[str]:
     """Return the names of the heatmap's views, the usual one first."""
+    if frame.setup.predicts and plane_axes(frame.setup.world):
+        return ["V", "visits"]
     if frame.setup.predicts:
         return ["V", "error", "exact", "visits"]
     if frame.setup.plans:
         return ["V", "Q", "error", "wrong", "exact"]
     own = frame.setup.method.tables(frame.agent.memory)
     if plane_axes(frame.setup.world):
-        return ["Q", *own, "policy", "visits"]
+        against_the_best = ["error", "exact"] if has_a_near_optimum(frame.setup) else []
+        return ["Q", *own, "policy", *against_the_best, "visits"]
     return ["Q", *own, "V", "error", "wrong", "exact", "visits"]
+
+
+def has_a_near_optimum(setup: Setup) -> bool:
+    """Whether it strives for values that are known approximately, though there is no model."""
+    return setup.method.task is Task.CONTROL and is_mountain_car(setup.world.environment)
+
+
+def near_optimum_for(frame: Frame) -> "NearOptimum | None":
+    """Return those values. The first time, that takes a second, which the screen cannot spare."""
+    from tdtui.exact.mountain_car import near_optimum_of  # It imports SciPy.
+
+    near = near_optimum_of(frame.setup.world, frame.params.gamma)
+    return near.in_full() if near and has_a_near_optimum(frame.setup) else None
 
 
 def plane_axes(world: World) -> tuple[int, ...]:
@@ -101,8 +123,16 @@ def shows_error(frame: Frame) -> bool:
     return frame.setup.predicts and frame.setup.world.model is not None
 
 
+def plots_weights(frame: Frame) -> bool:
+    """Whether states and weights are so few that each can be followed."""
+    layout = frame.setup.world.layout
+    is_a_list = layout.drawing is Drawing.GRAPH and layout.shape[1] == 1
+    return is_a_list and weights_of(frame.setup, frame.agent) is not None
+
+
 def why_no_exact_values(frame: Frame) -> str:
-    return "being solved" if frame.setup.world.model else "not available: no model"
+    is_solvable = frame.setup.world.model or has_a_near_optimum(frame.setup)
+    return "being solved" if is_solvable else "not available: no model"
 
 
 def observation_axes(frame: Frame) -> Sequence[Axis]:
@@ -111,9 +141,15 @@ def observation_axes(frame: Frame) -> Sequence[Axis]:
     return [] if world.model else world.numbering.state_axes
 
 
+def changeable_in(setup: Setup) -> tuple[str, ...]:
+    """Return the settings in use, and `features` wherever a table could be given up for them."""
+    may_share = not (setup.plans or setup.method.perceives or "features" in setup.in_use)
+    return (*setup.in_use, "features") if may_share else setup.in_use
+
+
 def settings_in_use(setups: Sequence[Setup]) -> list[str]:
     """Return the names of the settings that any of these setups uses, in the order to show them."""
-    used = {name for setup in setups for name in setup.in_use}
+    used = {name for setup in setups for name in changeable_in(setup)}
     names = [name for name in SETTINGS if name in used]
     for setup in setups:  # A method's own setting stays behind the one that it follows there.
         for earlier, name in pairwise(setup.in_use):

@@ -11,7 +11,7 @@ from tdtui.experiments.lessons import Notes
 from tdtui.timeline.frames import Frame
 from tdtui.ui.panels.explanation_beside import ExplanationBeside
 from tdtui.ui.panels.heatmap import Heatmap
-from tdtui.ui.presentation import settings_in_use
+from tdtui.ui.presentation import changeable_in, settings_in_use
 from tdtui.ui.workers.pace import FLAT_OUT, Pace
 from tdtui.ui.workers.trainer import Trainer
 
@@ -78,7 +78,7 @@ class ViewState:
         if self.all_panes:
             panes += [pane for pane in range(len(trainer.setups)) if pane != trainer.focus]
         return {
-            name: [pane for pane in panes if name in trainer.setups[pane].in_use]
+            name: [pane for pane in panes if name in changeable_in(trainer.setups[pane])]
             for name in settings_in_use([trainer.setups[pane] for pane in panes])
         }
 

@@ -108,7 +108,7 @@ class Layout:
 
     @cached_property
     def name_width(self) -> int:
-        return max(map(cell_len, self.names), default=len(self.name(len(self.cells) - 1)))
+        return max(map(cell_len, self.names or [self.name(len(self.cells) - 1)]))
 
     def around(self, state: int) -> "Layout":
         """Return the slice that a state is in."""

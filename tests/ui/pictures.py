@@ -29,8 +29,10 @@ def text_of(canvas):
     return "\n".join(canvas.plain_lines())
 
 
-def panels_of(frame, width, height, zoom=0, cursor=None):
-    inputs = screenful.PanelInputs([frame], [None], Heatmap(zoom=zoom), True, cursor, None)
+def panels_of(frame, width, height, zoom=0, cursor=None, view="", evaluation=None, near=None):
+    inputs = screenful.PanelInputs(
+        [frame], [evaluation], Heatmap(view, zoom), True, cursor, None, [near]
+    )
     return screenful.one_pane(width, height, inputs, frame).painted()
 
 

@@ -167,8 +167,22 @@ async def change_setting(context: Context, name: str, new_value: Callable[[Any],
     context.trainer.change(changes)
     if setting_named(name, context.trainer.setups).at_restart:
         context.say(f"A new {name} takes effect at a restart: press r.")
+    elif fates := _fates_of_values(setups, changes):
+        context.say(fates)
     else:
         context.acknowledge()
+
+
+def _fates_of_values(before: Sequence[Setup], changes: Mapping[int, Setup]) -> str:
+    """Say what a change of features does to what has been learnt, and to other settings."""
+    sentences = []
+    for pane, new in changes.items():
+        if not new.has_the_features_of(before[pane]):
+            keeps = new.settings.features.is_a_table
+            fate = "the values carry over" if keeps else "the values start afresh"
+            defaults = new.describe_moved_defaults(before[pane])
+            sentences.append(f"With {new.settings.show('features')} {fate}.{defaults}")
+    return " ".join(dict.fromkeys(sentences))
 
 
 def check_still_yokable(

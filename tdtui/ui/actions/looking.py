@@ -13,6 +13,7 @@ from tdtui.ui.drawing.views import meaning_of
 from tdtui.ui.keymap import ActionGroup, Key, WhileBusy
 from tdtui.ui.panels.arrangement import WIDE
 from tdtui.ui.panels.explanation_beside import ExplanationBeside
+from tdtui.ui.panels.maps import plots_a_long_walk
 from tdtui.ui.presentation import views_of
 
 GROUP = ActionGroup("Looking")
@@ -66,6 +67,9 @@ def arrow(context: Context, down: int, across: int) -> None:
             act(context, moves.index((down, across)))
     elif cursor is None:
         inspect(context, context.frame.shown_state)
+    elif plots_a_long_walk(context.frame):  # Up and down go a good way along it.
+        last = context.frame.setup.world.n_states - 1
+        inspect(context, min(max(cursor + across - down * max(1, last // 20), 0), last))
     else:
         rows, columns = layout.shape
         row, column = layout.cell(cursor)

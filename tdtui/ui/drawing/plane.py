@@ -1,5 +1,6 @@
 """The plane on which a continuous space is shown: two of its numbers, with the others held."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,14 +66,21 @@ class Plane:
         ]
         return f"at {', '.join(held)}" if held else ""
 
-    def trajectory(self, frame: Frame) -> Floats:
-        """Return the two numbers of the latest observations of this episode, the agent's last."""
+    def moves(self, frame: Frame) -> Floats:
+        """Return this episode's latest steps, indexed [step, its start or end, across or up]."""
         steps = steps_of(frame)
         if len(steps):
             steps = steps[steps["episode"] == steps[-1]["episode"]]
         if len(self.through) > 2:
             steps = steps[-_STEPS_ON_A_SLICE:]
-        return np.vstack([steps["seen"], frame.shown_observation])[:, self.shown].clip(-1, 1)
+        moves = np.stack([steps["seen"], steps["next_seen"]], axis=1)[..., self.shown].clip(-1, 1)
+        # An angle that goes round comes back in at the other side, and no line joins the two.
+        return np.asarray(moves[np.ptp(moves, axis=1).max(axis=1) < 1])
+
+    @property
+    def unscaled_points(self) -> Floats:
+        """The observation at each pixel, in the environment's own units."""
+        return unscaled(self.world.numbering.axes, self.points)
 
 
 def slice_point(frame: Frame, followable: bool, cursor: int | None) -> Floats:
@@ -89,6 +97,12 @@ def slice_point(frame: Frame, followable: bool, cursor: int | None) -> Floats:
     visits = frame.by_state.visits.sum(axis=1).reshape([a.size for a in world.numbering.axes])
     by_slice = visits.sum(axis=plane_axes(world), keepdims=True)
     return np.asarray(middles[np.broadcast_to(by_slice, visits.shape).argmax()])
+
+
+def unscaled(axes: Sequence[Axis], points: Floats) -> Floats:
+    """Return scaled points in the units of their axes."""
+    lows, highs = np.transpose([(axis.low, axis.high) for axis in axes])
+    return np.asarray(lows + (points + 1) / 2 * (highs - lows))
 
 
 def reading(axis: Axis, scaled: float) -> str:

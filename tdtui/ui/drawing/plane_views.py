@@ -5,20 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tdtui.core.numbers import HUGE, precise
 from tdtui.core.types import Flags, Floats
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing.plane import Plane
 from tdtui.ui.drawing.views import Heat, greedy_where_they_differ, heat_of
+from tdtui.ui.presentation import views_of, why_no_exact_values
 from tdtui.values.linear import Linear
 from tdtui.values.weights import Weights, true_weights
 
 if TYPE_CHECKING:
-    from tdtui.exact.evaluation import Evaluation
+    from tdtui.exact.mountain_car import NearOptimum
+
+AGAINST_THE_BEST = "error", "exact"
+"""The views that need the approximate answer."""
 
 
-def heat_on(plane: Plane, view: str, frame: Frame, evaluation: "Evaluation | None") -> Heat:
+def heat_on(plane: Plane, view: str, frame: Frame, near: "NearOptimum | None") -> Heat:
     """Tiles give every pixel values of its own. Whatever is kept by state is shown in blocks."""
-    heat, states = heat_of(view, frame, evaluation), plane.states
+    if view in AGAINST_THE_BEST:
+        return _against_the_best(plane, view, frame, near)
+    heat, states = heat_of(view, frame, None), plane.states
     heat = replace(
         heat,
         values=heat.values[states],
@@ -35,6 +42,24 @@ def heat_on(plane: Plane, view: str, frame: Frame, evaluation: "Evaluation | Non
     known = np.broadcast_to(learnt[:, None], values.shape)
     best = heat.best if frame.setup.predicts else greedy_where_they_differ(values)
     return replace(heat, values=values, known=known, learnt=learnt, best=best)
+
+
+def _against_the_best(plane: Plane, view: str, frame: Frame, near: "NearOptimum | None") -> Heat:
+    own = heat_on(plane, views_of(frame)[0], frame, None)
+    if near is None:
+        nothing = np.zeros_like(own.learnt)
+        why = why_no_exact_values(frame)
+        return replace(own, title=view.capitalize(), table="", learnt=nothing, note=why)
+    exact = near.action_values_at(plane.unscaled_points)
+    if view == "exact":
+        everywhere, best = np.ones(exact.shape, bool), greedy_where_they_differ(exact)
+        return Heat(near.name, "V*", exact, everywhere, everywhere[:, 0], best)
+    errors = np.abs(own.state_values - exact.max(axis=1))[:, None]
+    note = ""
+    if own.learnt.any():
+        typical = np.sqrt(np.mean(np.nan_to_num(errors[own.learnt]).clip(max=HUGE) ** 2))
+        note = f"typical error {precise(typical, 2)} from {near.name}"
+    return Heat("Error from ≈V*", "error", errors, own.known, own.learnt, own.best, note=note)
 
 
 def _in_tiles_that_have_learnt(

@@ -153,6 +153,8 @@ def _name_lines(plot: Plot, lines: Sequence[Line], inked: Flags, colours: Sequen
     taken: Flags = inked.sum(axis=0) > 0
     alone = inked.sum(axis=0) == 1
     for turn, (line, own, colour) in enumerate(zip(lines, inked, colours, strict=True)):
+        if not line.title:
+            continue
         text, place = f" {line.title} ", _place_beside(own & alone, taken, cell_len(line.title))
         if place is None:
             text, place = _mark_on(plot, line, (turn + 0.5) / len(lines))

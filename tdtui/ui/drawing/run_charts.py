@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tdtui.core.numbers import HUGE, precise, usual_range
-from tdtui.core.types import Floats
+from tdtui.core.types import Floats, Ints
 from tdtui.engine.history import Curve
 from tdtui.engine.setup import titles_of
 from tdtui.experiments.chart import Chart, Line, Reference, capitalised
-from tdtui.experiments.experiment import pane_mark
+from tdtui.experiments.experiment import Mark, pane_mark
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing.axes import round_range
 from tdtui.ui.presentation import shows_error
-from tdtui.worlds.layout import Layout
+from tdtui.worlds.layout import Drawing, Layout
+from tdtui.worlds.world import World
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
+    from tdtui.exact.mountain_car import NearOptimum
 
 Points = tuple[Floats, Floats]
 
@@ -66,7 +69,7 @@ def returns_chart(
 ) -> Chart:
     """Chart what the curves measure, in about `resolution` points. Some curve must have one."""
     longest = max(curves, key=lambda curve: curve.count)
-    last, lines = _axis_end(longest.count), []
+    last, lines = axis_end(longest.count), []
     for pane, (curve, title) in enumerate(zip(curves, titles, strict=True)):
         if curve.count and curve.measure is longest.measure:
             share = 1 if curve.logarithmic else curve.count / last
@@ -94,7 +97,10 @@ def returns_chart(
 
 
 def learning_chart(
-    frames: Sequence[Frame], evaluations: Sequence["Evaluation | None"], resolution: int
+    frames: Sequence[Frame],
+    evaluations: Sequence["Evaluation | None"],
+    resolution: int,
+    near: "NearOptimum | None" = None,
 ) -> Chart | None:
     """Chart how each pane's own run has gone, unless there is nothing to show yet."""
     titles = titles_of([frame.setup for frame in frames])
@@ -104,7 +110,15 @@ def learning_chart(
         return _errors_chart(frames, evaluations, titles)
     ceilings = {evaluation.ceiling if evaluation else None for evaluation in evaluations}
     ceiling = ceilings.pop() if len(ceilings) == 1 else None
-    return returns_chart([frame.curve for frame in frames], titles, ceiling, resolution)
+    curves = [frame.curve for frame in frames]
+    chart = returns_chart(curves, titles, near.best_return if near else ceiling, resolution)
+    if near and chart.reference:
+        chart = replace(chart, reference=chart.reference._replace(title=best_of(near)))
+    return chart
+
+
+def best_of(near: "NearOptimum") -> str:
+    return f"best ≈ {precise(near.best_return, 3)}"
 
 
 def _errors_chart(
@@ -123,11 +137,11 @@ def _errors_chart(
     # A pane that has blown up would flatten the others.
     highest = [float(line.y.max()) for line in lines]
     low, high = round_range(0, min(max(highest), 5 * min(highest)))
-    first, last = size if logarithmic else 0, _axis_end(most) * size
+    first, last = size if logarithmic else 0, axis_end(most) * size
     return Chart(ERROR_LABEL, measure.unit, first, last, low, high, lines, logarithmic=logarithmic)
 
 
-def _axis_end(count: int) -> float:
+def axis_end(count: int) -> float:
     """Return a round count that is not yet passed, so that the axis seldom moves."""
     count = max(count, _SHORTEST_AXIS)
     power = 10.0 ** math.floor(math.log10(count))
@@ -139,12 +153,30 @@ def is_a_line(layout: Layout) -> bool:
     return layout.spatial and layout.shape[0] == 1 and layout.shape[1] > 2 and not layout.slices
 
 
+def is_a_long_walk(layout: Layout) -> bool:
+    """Whether there are many states and nothing to choose, so that a plot is the best map."""
+    return layout.drawing is Drawing.GRAPH and len(layout.actions) == 1 and layout.shape[1] > 1
+
+
+def fixed_point_line(world: World, evaluation: "Evaluation | None", colour: int) -> Line | None:
+    """Return the values at which learning with shared features comes to rest, along a walk."""
+    if evaluation is None or evaluation.fixed_point is None:
+        return None
+    states, x = _along_the_walk(world)
+    return Line(Mark(colour, "f"), "fixed point", x, evaluation.fixed_point.V[states])
+
+
+def _along_the_walk(world: World) -> tuple[Ints, Floats]:
+    """Return the states in which an agent acts, and the place of each."""
+    states = world.layout.states.ravel()
+    places = np.flatnonzero((states >= 0) & world.reachable[states])
+    return states[places], places.astype(float)
+
+
 def estimates_chart(frames: Sequence[Frame], evaluation: "Evaluation | None") -> Chart:
     """Chart each pane's values along a world that is a line, against the true ones."""
     world = frames[0].setup.world
-    states = world.layout.states[0]
-    columns = np.flatnonzero((states >= 0) & world.reachable[states])
-    states, x = states[columns], columns.astype(float)
+    states, x = _along_the_walk(world)
     titles = titles_of([frame.setup for frame in frames])
     lines = [
         Line(pane_mark(pane), title, x, np.nan_to_num(_estimates(frame)[states, 0]))
@@ -157,7 +189,7 @@ def estimates_chart(frames: Sequence[Frame], evaluation: "Evaluation | None") ->
         low, high = round_range(float(truth.min()), float(truth.max()))
         strays = np.abs(shown - (low + high) / 2) > 0.75 * (high - low)
         shown = np.array([low, high, *shown[strays].clip(5 * low - 4 * high, 5 * high - 4 * low)])
-    letters = world.layout.letters[0, columns].tolist()
+    letters = world.layout.letters.ravel()[x.astype(int)].tolist()
     names = dict(zip(x.tolist(), letters, strict=True)) if len(set(letters)) == len(x) else {}
     first, last = (x[0], x[-1]) if len(x) > 1 else (x[0] - 1, x[0] + 1)
     low, high = round_range(float(shown.min()), float(shown.max()))

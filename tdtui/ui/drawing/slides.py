@@ -11,32 +11,55 @@ from tdtui.core.numbers import HUGE
 from tdtui.core.outputs import Output
 from tdtui.engine.setup import titles_of
 from tdtui.exact.route import Route
+from tdtui.experiments.chart import Chart
 from tdtui.experiments.defaults import defaults_note
 from tdtui.figures.curves import write_chart
+from tdtui.figures.images import Picture, Space, write_images
 from tdtui.figures.map_marks import Sheet
 from tdtui.figures.maps import can_be_mapped, write_maps
 from tdtui.timeline.frames import Frame
-from tdtui.ui.drawing.run_charts import estimates_chart, is_a_line, learning_chart
+from tdtui.ui.drawing.plane import Plane, slice_point, unscaled
+from tdtui.ui.drawing.plane_views import heat_on
+from tdtui.ui.drawing.run_charts import (
+    estimates_chart,
+    fixed_point_line,
+    is_a_line,
+    is_a_long_walk,
+    learning_chart,
+)
 from tdtui.ui.drawing.views import heat_of
-from tdtui.ui.presentation import middle_of, routes_of, shows_error
+from tdtui.ui.drawing.weights_chart import weights_chart
+from tdtui.ui.presentation import (
+    middle_of,
+    near_optimum_for,
+    plane_axes,
+    plots_weights,
+    routes_of,
+    shows_error,
+    views_of,
+)
 from tdtui.worlds.layout import Layout
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
 
 _POINTS_OF_A_CURVE = 400
+_PIXELS = 256
 _MOST_ROUTES, _MOST_LEGS = 4, 2
 
 
 def has_a_map(frame: Frame) -> bool:
-    return _is_a_walk([frame]) or can_be_mapped(frame.setup.world.layout)
+    is_plotted = _is_a_walk([frame]) or plots_weights(frame)
+    return is_plotted or can_be_mapped(frame.setup.world.layout)
 
 
 def write_map_figure(frames: Sequence[Frame], output: Output) -> None:
-    """Draw each pane's map or, for prediction on a walk, its estimates against the true line."""
+    """Draw each pane's map or image or, where the screen plots estimates or weights, that plot."""
     world = frames[0].setup.world
-    if _is_a_walk(frames):
-        chart = estimates_chart(frames, _shared_truth(frames))
+    if plane_axes(world):
+        _write_images(frames, output)
+        return
+    if chart := _plot_of(frames):
         write_chart(chart, output, f"{world.name} · {_moment(frames)}", _caption(frames))
         return
     routes = list(map(_routes_of, frames))
@@ -53,8 +76,43 @@ def write_map_figure(frames: Sequence[Frame], output: Output) -> None:
     write_maps(sheets, output, world.name, subtitle, " or ".join(sorted(names)))
 
 
+def _plot_of(frames: Sequence[Frame]) -> Chart | None:
+    if with_weights := list(filter(plots_weights, frames)):
+        return replace(weights_chart(with_weights), last=max(1, *(f.step for f in with_weights)))
+    if not _is_a_walk(frames):
+        return None
+    evaluations = list(map(_evaluated, frames))
+    chart = estimates_chart(frames, _shared_truth(evaluations))
+    lines = []
+    for pane, evaluation in enumerate(evaluations):
+        if line := fixed_point_line(frames[0].setup.world, evaluation, len(frames) + pane):
+            whose = f" of {chart.lines[pane].title}" if len(frames) > 1 else ""
+            lines.append(line._replace(title=line.title + whose))
+    return replace(chart, lines=[*lines, *chart.lines])
+
+
+def _write_images(frames: Sequence[Frame], output: Output) -> None:
+    """All are cut through the slice that the first pane's agent has visited most."""
+    world, titles = frames[0].setup.world, titles_of([frame.setup for frame in frames])
+    plane = Plane(world, slice_point(frames[0], False, None), _PIXELS, _PIXELS)
+    heats = [heat_on(plane, views_of(frame)[0], frame, None) for frame in frames]
+    pictures = []
+    for pane, (frame, heat) in enumerate(zip(frames, heats, strict=True)):
+        shown = heat.learnt & (np.abs(heat.state_values) < HUGE)
+        values = np.where(shown, heat.state_values, np.nan).reshape(_PIXELS, _PIXELS)
+        choices = None if frame.setup.predicts else heat.choices.reshape(values.shape)
+        moves = unscaled(plane.axes, plane.moves(frame))
+        pictures.append(Picture(titles[pane], pane, values, choices, moves, frame.diverged))
+    across, up = plane.axes
+    quantity = " or ".join(sorted({heat.quantity for heat in heats}))
+    space = Space(across, up, [action.name for action in world.layout.actions], quantity)
+    parts = [_moment(frames), plane.where, "grey: nothing learnt", "line: the latest steps"]
+    write_images(pictures, space, output, world.name, " · ".join(filter(None, parts)))
+
+
 def write_curves_figure(frames: Sequence[Frame], output: Output) -> None:
-    chart = learning_chart(frames, list(map(_evaluated, frames)), _POINTS_OF_A_CURVE)
+    evaluations, near = list(map(_evaluated, frames)), near_optimum_for(frames[0])
+    chart = learning_chart(frames, evaluations, _POINTS_OF_A_CURVE, near)
     if chart is None:
         raise BadInput("there is no curve to draw yet")
     # A figure stands still, so its axis need not leave room to grow.
@@ -66,7 +124,8 @@ def write_curves_figure(frames: Sequence[Frame], output: Output) -> None:
 
 
 def _is_a_walk(frames: Sequence[Frame]) -> bool:
-    return is_a_line(frames[0].setup.world.layout) and all(map(shows_error, frames))
+    layout = frames[0].setup.world.layout
+    return (is_a_line(layout) or is_a_long_walk(layout)) and all(map(shows_error, frames))
 
 
 def _evaluated(frame: Frame) -> "Evaluation | None":
@@ -77,9 +136,9 @@ def _evaluated(frame: Frame) -> "Evaluation | None":
     return evaluation.in_full() if evaluation else None
 
 
-def _shared_truth(frames: Sequence[Frame]) -> "Evaluation | None":
+def _shared_truth(of_panes: Sequence["Evaluation | None"]) -> "Evaluation | None":
     """Return the first pane's evaluation, unless another aims at other values."""
-    evaluations = list(filter(None, map(_evaluated, frames)))
+    evaluations = list(filter(None, of_panes))
     alike = (np.allclose(each.exact, evaluations[0].exact, equal_nan=True) for each in evaluations)
     return evaluations[0] if all(alike) else None
 

@@ -60,6 +60,11 @@ class Heat:
         return self.state_values[self.learnt]
 
     @cached_property
+    def choices(self) -> Ints:
+        """The action to point at in each state, or −1 where there is not just one."""
+        return np.where(self.learnt & (self.best.sum(axis=1) == 1), self.best.argmax(axis=1), -1)
+
+    @cached_property
     def has_arrows(self) -> bool:
         return bool(self.best.any())
 

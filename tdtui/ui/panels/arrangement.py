@@ -8,7 +8,7 @@ from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing.cells import CellShape, Detail, cell_shape, map_size, margins
 from tdtui.ui.panels import traces, world
 from tdtui.ui.panels.backup import backup_size
-from tdtui.ui.panels.maps import LEAST_PLOT_HEIGHT, caption_rows, key_to, plots_estimates
+from tdtui.ui.panels.maps import LEAST_PLOT_HEIGHT, caption_rows, is_plotted, key_to
 from tdtui.ui.panels.scenes.graph import count_edges, is_a_small_graph
 from tdtui.ui.panels.update import rows_for_update, rows_for_updates
 from tdtui.ui.presentation import plane_axes, views_of
@@ -28,6 +28,7 @@ _LEAST_TRACES = 7
 _MOST_PLOT = 16
 _LEAST_IMAGE, _MOST_IMAGE = 11, 27
 _LEAST_SCENE = 14
+_LEAST_WIDE_PLOT = 110
 _WIDTH_FOR_TWO_IMAGES = 116
 
 
@@ -129,7 +130,7 @@ class _Upper:
         """Whether the traces stand below the backup diagram, in its column."""
         layout, world_width = self._layout, world.least_size(self._layout)[0]
         self._is_a_diagram = is_a_small_graph(frame.setup.world)
-        if not (layout.spatial or self._is_a_diagram):
+        if not (layout.spatial or self._is_a_diagram or is_plotted(frame)):
             self._add("world", world_width, Detail.ARROW)
         if traces.has_traces(frame.setup):
             self._add("traces", traces.least_width(layout), Detail.ARROW)
@@ -146,7 +147,7 @@ class _Upper:
         return self._shape(self._room).height
 
     def height_needed(self) -> int:
-        if plots_estimates(self._frame):
+        if is_plotted(self._frame):
             return min(self.area.height, 22)
         if self._is_a_diagram:
             return min(
@@ -165,7 +166,7 @@ class _Upper:
         spare = self._room - max(
             self._least_width, map_size(self._layout, self._shape(self._room))[0] + 2
         )
-        if plots_estimates(self._frame):
+        if is_plotted(self._frame):
             spare = self._room - 90
         wanted = {"backup": self._backup_size[0], "world": self._world_width(), "traces": 32}
         for name in (name for name in wanted if name in widths):
@@ -210,7 +211,9 @@ class _Upper:
     def _add(self, name: str, width: int, kept: Detail) -> bool:
         """Add a column, if the map then has as much detail as now, or at least `kept`."""
         now, then = self._shape(self._room), self._shape(self._room - width)
-        if now.detail == Detail.PIXEL:
+        if is_plotted(self._frame) and not self._layout.spatial:
+            fits = self._room - width >= _LEAST_WIDE_PLOT
+        elif now.detail == Detail.PIXEL:
             rows, columns = self._layout.shape
             needed = min(columns, 2 * self.area.height * columns // rows)
             fits = self._room - width >= max(32, needed + 2)
@@ -303,11 +306,11 @@ def arrange_side_by_side(
 def _least_map_height(frame: Frame) -> int:
     """Return the height that shows the whole map with a row to a cell."""
     layout = frame.setup.world.layout
-    if plane_axes(frame.setup.world):
+    if plane_axes(frame.setup.world) or (is_plotted(frame) and not layout.spatial):
         return _LEAST_IMAGE
     if is_a_small_graph(frame.setup.world):
         return 1 + count_edges(frame.setup.world)
-    if plots_estimates(frame):
+    if is_plotted(frame):
         return 2 + margins(layout).top + LEAST_PLOT_HEIGHT
     return 1 + caption_rows(layout) + map_size(layout, CellShape(Detail.ARROW))[1]
 
@@ -329,7 +332,7 @@ def _best_grid(
             return (-1,)
         if plane_axes(frames[0].setup.world):  # An image is best about as wide as it is high.
             return 1, min(wide - 8, 3 * (high - 3))
-        if plots_estimates(frames[0]) or is_a_small_graph(frames[0].setup.world):
+        if is_plotted(frames[0]) or is_a_small_graph(frames[0].setup.world):
             return high >= _least_map_height(frames[0]), min(wide, 40)
         shape = _pane_shape(layout, wide, high)
         if shape.detail == Detail.PIXEL:
@@ -353,8 +356,8 @@ def _pane_height(frame: Frame, width: int, height: int) -> int:
     layout = frame.setup.world.layout
     if plane_axes(frame.setup.world):
         return min(height, _MOST_IMAGE)
+    if is_plotted(frame):
+        return min(height, 20)
     if is_a_small_graph(frame.setup.world):
         return min(height, 2 + 2 * count_edges(frame.setup.world))
-    if plots_estimates(frame):
-        return min(height, 20)
     return min(height, 2 + map_size(layout, _pane_shape(layout, width, height))[1])

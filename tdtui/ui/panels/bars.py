@@ -101,9 +101,11 @@ def draw_settings(
     `panes_by_setting` has the panes that use each, and `scope` which panes a change will reach.
     """
     names = list(panes_by_setting)
-    if selected not in _MINOR:
+    has_features = any("features" in setup.in_use for setup in trainer.setups)
+    minor = _MINOR if has_features else (*_MINOR, "features")
+    if selected not in minor:
         chosen = {name for setup in trainer.setups for name in setup.chosen}
-        names = [name for name in names if name not in _MINOR or name in chosen]
+        names = [name for name in names if name not in minor or name in chosen]
     chips = [_chip(trainer, panes_by_setting[name], name, name == selected) for name in names]
     if len(names) < len(panes_by_setting):
         first_hidden = next(name for name in panes_by_setting if name not in names)

@@ -10,7 +10,7 @@ from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span, width_of
 from tdtui.ui.drawing.cells import CellShape, Detail, strip_shape, without_crowding, zoom_levels
-from tdtui.ui.drawing.plane_views import heat_on
+from tdtui.ui.drawing.plane_views import AGAINST_THE_BEST, heat_on
 from tdtui.ui.drawing.scale import Scale, scale_for, scale_of_differences
 from tdtui.ui.drawing.views import Heat, heat_of
 from tdtui.ui.panels.estimates import AXIS_WIDTH
@@ -19,12 +19,14 @@ from tdtui.ui.panels.maps import (
     LEAST_PLOT_HEIGHT,
     RunMap,
     caption_rows,
+    plots_a_long_walk,
     plots_estimates,
 )
-from tdtui.ui.presentation import plane_axes, values_of, views_of
+from tdtui.ui.presentation import plane_axes, plots_weights, values_of, views_of
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
+    from tdtui.exact.mountain_car import NearOptimum
 
 _LEGEND_WIDTH = 6
 _FEW_STEPS = 5
@@ -68,6 +70,7 @@ class Heatmap:
         followable: bool,
         cursor: int | None = None,
         beside_the_world: bool = True,
+        near: "NearOptimum | None" = None,
     ) -> None:
         """Among a number for each action the route has no room, so that needs the world's panel."""
         by_action = values_of(frame).shape[1] > 1 and self.view_in(frame) != "V"
@@ -75,7 +78,7 @@ class Heatmap:
         most = Detail.ACTIONS if by_action and shows_route else Detail.VALUE
         shape = self.cell_for(frame, canvas.width - 2, canvas.height - 1, most)
         if is_an_image(frame, shape):
-            self.draw_image(canvas, frame, evaluation, followable, cursor, self.view_in(frame))
+            self.draw_image(canvas, frame, near, followable, cursor, self.view_in(frame))
             return
         heat = self.heat_for(frame, evaluation, shape)
         shown = heat.coloured
@@ -108,14 +111,14 @@ class Heatmap:
         self,
         canvas: Canvas,
         frame: Frame,
-        evaluation: "Evaluation | None",
+        near: "NearOptimum | None",
         followable: bool,
         cursor: int | None,
         view: str,
     ) -> None:
         """Draw one view of a continuous space."""
         plane = plane_for(frame, canvas.width - 2, canvas.height - 1, followable, cursor)
-        heat = heat_on(plane, view, frame, evaluation)
+        heat = heat_on(plane, view, frame, near)
         room = canvas.width - len(heat.title) - 6
         if heat.shows_policy:
             scale, key = Scale(), policy_key(frame.setup.world.layout, room)
@@ -123,9 +126,7 @@ class Heatmap:
             scale = self.scale_for(heat.coloured, followable)
             key = legend(heat.quantity, scale, heat.coloured, room)
         title = Span(heat.title, palette.ACCENT, bold=True, action="next_view")
-        image = RunImage(
-            frame, plane, heat, scale, palette.AGENT, self.shows_spread(followable), cursor
-        )
+        image = RunImage(frame, plane, heat, scale, self.shows_spread(followable), cursor)
         image.draw(canvas.section([title], *key), [])
 
     def view_beside(self, frame: Frame) -> str:
@@ -147,7 +148,9 @@ class Heatmap:
         calm = without_crowding(shapes[0], least_width)
         if self.view_in(frame) == "Q" and calm != shapes[0]:
             shapes.insert(0, calm)
-        if plane_axes(frame.setup.world):
+        if plane_axes(frame.setup.world) and self.view_in(frame) in AGAINST_THE_BEST:
+            shapes = []  # The approximate answer has no values for cells.
+        if plane_axes(frame.setup.world) or plots_a_long_walk(frame) or plots_weights(frame):
             shapes = list(dict.fromkeys([CellShape(Detail.PIXEL), *shapes]))
         self.zoom_levels = len(shapes)
         return shapes[self.zoom % len(shapes)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdtui.core.types import Ints
+from tdtui.core.types import Floats, Ints
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import axes, palette
 from tdtui.ui.drawing.canvas import CHAR, FG, Canvas, Span, joined, width_of
@@ -53,8 +53,6 @@ class RunImage:
     plane: Plane
     heat: Heat
     scale: Scale
-    colour: int
-    """That of its trajectory."""
     shows_spread: bool
     cursor: int | None
 
@@ -91,21 +89,16 @@ class RunImage:
     def _colours(self) -> Ints:
         heat, scale = self.heat, self.scale
         if heat.shows_policy:
-            colours = palette.of_actions(heat.best.shape[1])[self._choices()]
-            return np.where(self._choices() < 0, palette.UNLEARNT, colours)
+            colours = palette.of_actions(heat.best.shape[1])[self.heat.choices]
+            return np.where(self.heat.choices < 0, palette.UNLEARNT, colours)
         levels = scale.levels(heat.state_values)
         if not scale.signed:
             levels += _LEVELS_TO_A_COLOUR - 1 - levels % _LEVELS_TO_A_COLOUR
         return np.where(heat.learnt, scale.fills[levels], palette.UNLEARNT)
 
-    def _choices(self) -> Ints:
-        """Return the greedy action at each pixel, or −1 where there is not just one."""
-        best = self.heat.best
-        return np.where(self.heat.learnt & (best.sum(axis=1) == 1), best.argmax(axis=1), -1)
-
     def _name_regions(self, area: Canvas) -> None:
         """Strew each region with its action's glyph, so that colour is not needed."""
-        choices = self._choices().reshape(self.plane.height, self.plane.width)
+        choices = self.heat.choices.reshape(self.plane.height, self.plane.width)
         upper, lower = choices[::2], choices[1::2]
         rows, columns = np.indices(upper.shape)
         across, down = _GLYPHS_APART
@@ -115,13 +108,14 @@ class RunImage:
         area.cells[named, CHAR], area.cells[named, FG] = glyphs[upper[named]], palette.TEXT
 
     def _draw_trajectory(self, area: Canvas) -> None:
-        sketch, numbers = Sketch(area), self.plane.trajectory(self.frame)
-        x, y = (numbers.T + 1) / 2 * [[sketch.width - 1], [sketch.height - 1]]
-        places = x + 1j * y
-        # An angle that goes round comes back in at the other side, and no line joins the two.
-        joins = np.abs(np.diff(numbers, axis=0)).max(axis=1) < 1
-        sketch.ink(sketch.lines(places[:-1][joins], places[1:][joins]), self.colour)
-        sketch.label(places[-1], Span("@", palette.INK, palette.AGENT, True))
+        sketch = Sketch(area)
+
+        def in_dots(numbers: Floats) -> Floats:
+            return np.asarray((numbers + 1) / 2 @ [sketch.width - 1, 1j * (sketch.height - 1)])
+
+        sketch.ink(sketch.lines(*in_dots(self.plane.moves(self.frame)).T), palette.AGENT)
+        here = in_dots(self.frame.shown_observation[self.plane.shown].clip(-1, 1))
+        sketch.label(complex(here), Span("@", palette.INK, palette.AGENT, True))
 
     def _draw_cursor(self, area: Canvas) -> None:
         """Bracket the cell of the state that is inspected."""

@@ -13,6 +13,7 @@ from tdtui.experiments.experiment import pane_mark
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span, shortened
+from tdtui.ui.drawing.plane import unscaled
 from tdtui.ui.drawing.results_text import badge
 from tdtui.ui.panels.returns import sparkline
 from tdtui.ui.presentation import chances_of, values_of, visits_of
@@ -21,6 +22,7 @@ from tdtui.worlds.world import World, signed
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
+    from tdtui.exact.mountain_car import NearOptimum
 
 
 def _keys(world: World) -> Span:
@@ -38,7 +40,13 @@ def _heading(canvas: Canvas, world: World, s: int, rows: int = 0) -> Canvas:
     return canvas.section(title, note)
 
 
-def draw_inspector(canvas: Canvas, frame: Frame, evaluation: "Evaluation | None", s: int) -> None:
+def draw_inspector(
+    canvas: Canvas,
+    frame: Frame,
+    evaluation: "Evaluation | None",
+    s: int,
+    near: "NearOptimum | None" = None,
+) -> None:
     world = frame.setup.world
     actions = np.flatnonzero(frame.by_state.Q[s] != UNAVAILABLE).tolist()
     layout, inside = world.layout, _heading(canvas, world, s, len(actions))
@@ -52,6 +60,9 @@ def draw_inspector(canvas: Canvas, frame: Frame, evaluation: "Evaluation | None"
         return
     history = min(30, max(8, (inside.width - 60) // 2))
     columns = _columns(frame, evaluation, s, actions, history)
+    if near:  # Both these and the learnt values are those of the middle of the cell.
+        middle = unscaled(world.numbering.axes, world.numbering.middles[[s]])
+        columns["exact"] = [f"≈{precise(q, 3)}" for q in near.action_values_at(middle)[0, actions]]
     for y, a in enumerate(actions, 1):
         inside.write(1, y, Span(layout.actions[a].glyph, palette.BRIGHT, bold=True))
     x = 4

@@ -15,22 +15,27 @@ from tdtui.ui.drawing.cell_grid import CellGrid
 from tdtui.ui.drawing.cells import CellShape, Detail, map_size, margins
 from tdtui.ui.drawing.mosaic import draw_values
 from tdtui.ui.drawing.pixels import draw_pixels
+from tdtui.ui.drawing.plots import draw_chart
 from tdtui.ui.drawing.pointers import draw_cursor, draw_pointers
 from tdtui.ui.drawing.route_line import draw_ending, draw_route
-from tdtui.ui.drawing.run_charts import is_a_line
+from tdtui.ui.drawing.run_charts import is_a_line, is_a_long_walk
 from tdtui.ui.drawing.scale import Scale
 from tdtui.ui.drawing.spread import SPREAD_NOTE, spread_by_state
 from tdtui.ui.drawing.terrain import draw_landmarks, draw_terrain
 from tdtui.ui.drawing.views import Heat
+from tdtui.ui.drawing.weights_chart import weights_chart
 from tdtui.ui.panels.estimates import AXIS_WIDTH, draw_estimates
+from tdtui.ui.panels.long_walk import draw_long_walk, draw_strip
 from tdtui.ui.panels.scenes.graph import count_edges, draw_graph, is_a_small_graph
-from tdtui.ui.presentation import route_of, shows_error
+from tdtui.ui.panels.scenes.vectors import StatesOfVectors
+from tdtui.ui.presentation import plots_weights, route_of, shows_error
 from tdtui.worlds.layout import Layout
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
 
 LEAST_PLOT_HEIGHT = 5
+_LEAST_WEIGHTS = 34
 _ARROWS = "←↓→↑↙↘↗↖"
 
 
@@ -48,6 +53,15 @@ def caption_rows(layout: Layout) -> int:
 def plots_estimates(frame: Frame) -> bool:
     """Whether its values are best seen as a line beside the true one."""
     return shows_error(frame) and is_a_line(frame.setup.world.layout)
+
+
+def plots_a_long_walk(frame: Frame) -> bool:
+    return shows_error(frame) and is_a_long_walk(frame.setup.world.layout)
+
+
+def is_plotted(frame: Frame) -> bool:
+    """Whether a plot takes most of the map's panel, and all the room that it can get."""
+    return plots_estimates(frame) or plots_a_long_walk(frame) or plots_weights(frame)
 
 
 @dataclass(frozen=True)
@@ -82,6 +96,11 @@ class RunMap:
 
     def draw(self, canvas: Canvas, notes: list[str]) -> None:
         """Draw the map and, if there is a row for them, as many of the notes as fit."""
+        if self.shape.detail == Detail.PIXEL and (
+            plots_a_long_walk(self.frame) or plots_weights(self.frame)
+        ):
+            self._draw_as_a_plot(canvas, notes)
+            return
         if is_a_small_graph(self.frame.setup.world) and self.cursor is None:
             canvas = self._draw_diagram(canvas)
             if not canvas.height:
@@ -112,6 +131,26 @@ class RunMap:
             own.append(SPREAD_NOTE)
         caption = joined([self.heat.note, *key_to(layout), *own, *notes], canvas.width)
         canvas.write_centred(height, Span(caption, palette.MUTED))
+
+    def _draw_as_a_plot(self, canvas: Canvas, notes: list[str]) -> None:
+        frame, looks = self.frame, (self.heat, self.scale, self.spread, self.cursor)
+        above = canvas.part(0, 0, canvas.width, canvas.height - 1)
+        if plots_weights(frame):
+            states = StatesOfVectors(frame, *looks)
+            left = states.width_within(
+                above.width - max(_LEAST_WEIGHTS, above.width // 3), above.height
+            )
+            if left:
+                states.draw(above.part(0, 0, left, above.height))
+            area = draw_chart(
+                above.part(left, 0, above.width - left, above.height), weights_chart([frame])
+            )
+            area.write(0, 0, Span("weights ", palette.TEXT))
+        else:
+            draw_strip(draw_long_walk(above, frame, self.evaluation, self.colour), frame, *looks)
+        spread_note = "" if self.spread is None else SPREAD_NOTE
+        caption = joined([self.heat.note, *notes, spread_note], canvas.width)
+        canvas.write_centred(above.height, Span(caption, palette.MUTED))
 
     def _draw_diagram(self, canvas: Canvas) -> Canvas:
         """Draw a small graph with its values. Return the room for each action's, if they fit."""

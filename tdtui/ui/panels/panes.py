@@ -17,6 +17,7 @@ from tdtui.ui.drawing.cells import Detail
 from tdtui.ui.drawing.plane import Plane
 from tdtui.ui.drawing.plane_views import heat_on
 from tdtui.ui.drawing.results_text import badge
+from tdtui.ui.drawing.run_charts import best_of
 from tdtui.ui.drawing.views import Heat, difference
 from tdtui.ui.panels.heatmap import Heatmap, error_notes, is_an_image, legend
 from tdtui.ui.panels.images import RunImage, plane_for, policy_key
@@ -26,6 +27,7 @@ from tdtui.ui.presentation import shows_error
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
+    from tdtui.exact.mountain_car import NearOptimum
 
 _LEAST_WIDTH_FOR_A_NUMBER = 7
 """Panes are there to be told apart at a glance, so only roomy cells have one."""
@@ -43,7 +45,8 @@ class Panes:
         size: tuple[int, int],
         followable: bool,
         reference: int | None,
-        cursor: int | None = None,
+        cursor: int | None,
+        near_optima: Sequence["NearOptimum | None"],
     ) -> None:
         width, height = size[0] - 2, size[1] - 1
         self._frames, self._evaluations, self._followable = frames, evaluations, followable
@@ -51,6 +54,7 @@ class Panes:
         self._shape = heatmap.cell_for(
             frames[0], width, height, Detail.VALUE, _LEAST_WIDTH_FOR_A_NUMBER
         )
+        self._near_optima = near_optima
         self._cursor, self._scene_width = cursor, 0
         self._shows_spread = heatmap.shows_spread(followable)
         self._planes: list[Plane] = []
@@ -62,7 +66,7 @@ class Panes:
             room = width - self._scene_width, height
             self._planes = [plane_for(frame, *room, followable, cursor) for frame in sliced]
         self._heats = [
-            heat_on(self._planes[pane], heatmap.view_in(frame), frame, evaluation)
+            heat_on(self._planes[pane], heatmap.view_in(frame), frame, near_optima[pane])
             if self._planes
             else heatmap.heat_for(frame, evaluation, self._shape)
             for pane, (frame, evaluation) in enumerate(zip(frames, evaluations, strict=True))
@@ -107,13 +111,16 @@ class Panes:
         if left:
             scene_of(frame.setup.world)(inside.part(0, 0, left - 1, inside.height), frame)
         beside = inside.part(left, 0, inside.width - left, inside.height)
-        run_map.draw(beside, notes + _standing(frame, evaluation))
+        notes += _standing(frame, evaluation)
+        if near := self._near_optima[pane]:
+            notes.append(best_of(near))
+        run_map.draw(beside, notes)
 
     def _map_of(self, pane: int) -> RunMap | RunImage:
         frame, heat, colour = self._frames[pane], self._heats[pane], palette.series(pane)
         scale, looked_at = self._scales[self._signed[pane]], (self._shows_spread, self._cursor)
         if self._planes:
-            return RunImage(frame, self._planes[pane], heat, scale, colour, *looked_at)
+            return RunImage(frame, self._planes[pane], heat, scale, *looked_at)
         evaluation, shape = self._evaluations[pane], self._shape
         return RunMap(frame, evaluation, heat, scale, shape, colour, self._followable, *looked_at)
 

@@ -14,6 +14,7 @@ from tdtui.ui.drawing.canvas import FG, Canvas, Span, width_of
 from tdtui.ui.drawing.plots import draw_chart
 from tdtui.ui.drawing.run_charts import (
     ERROR_LABEL,
+    best_of,
     errors_of,
     learning_chart,
     legible_range,
@@ -22,6 +23,7 @@ from tdtui.ui.presentation import shows_error
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
+    from tdtui.exact.mountain_car import NearOptimum
 
 _BARS = "▁▂▃▄▅▆▇█"
 _NOTHING_YET = Span("none yet", palette.FAINT)
@@ -31,14 +33,20 @@ _AS_GOOD = 1e-6
 """A policy whose value falls short of the best by this part of it is optimal."""
 
 
-def draw_returns(canvas: Canvas, frame: Frame, evaluation: "Evaluation | None") -> None:
+def draw_returns(
+    canvas: Canvas, frame: Frame, evaluation: "Evaluation | None", near: "NearOptimum | None" = None
+) -> None:
     label, current, span = frame.curve.measure.label, frame.curve.current, frame.curve.span
     if shows_error(frame):
         errors = errors_of(frame, evaluation)[1]
         label, current, span = ERROR_LABEL, errors[-1] if errors.size else None, ""
     title = Span(capitalised(label), palette.ACCENT, bold=True)
     number = Span("" if current is None else precise(current, 3), palette.BRIGHT, bold=True)
-    standing = _standing(frame, evaluation)
+    standing = (
+        [Span(f"{best_of(near)}, by {near.name}", palette.MUTED)]
+        if near
+        else _standing(frame, evaluation)
+    )
     if canvas.height < _ROWS_FOR_A_PLOT:
         row = canvas.part(1, 0, canvas.width - 2, 1)
         left = row.write(0, 0, title) + 1
@@ -53,7 +61,7 @@ def draw_returns(canvas: Canvas, frame: Frame, evaluation: "Evaluation | None") 
             row.write_right(0, *standing)
         return
     heading = [title, Span(" "), number] if number.text else [title]
-    chart = learning_chart([frame], [evaluation], 2 * canvas.width)
+    chart = learning_chart([frame], [evaluation], 2 * canvas.width, near)
     aside = Span(f" · {span}", palette.MUTED)
     if number.text and span and width_of([*heading, aside]) + _STANDING_WIDTH + 6 <= canvas.width:
         heading.append(aside)

@@ -26,6 +26,7 @@ from tdtui.ui.workers.experiments import ExperimentRunner
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
+    from tdtui.exact.mountain_car import NearOptimum
 
 Drawers = dict[str, Callable[[Canvas], None]]
 
@@ -41,6 +42,7 @@ class PanelInputs(NamedTuple):
     followable: bool
     cursor: int | None
     explanation: ExplanationBeside | None
+    near_optima: Sequence["NearOptimum | None"]
 
 
 @dataclass
@@ -78,21 +80,21 @@ def too_small(width: int, height: int) -> Panels:
 
 def one_pane(width: int, height: int, inputs: PanelInputs, learning: Frame) -> Panels:
     """While the greedy policy plays, the update stays that of the frame that is `learning`."""
-    (frame,), (evaluation,), heatmap, followable, cursor, explanation = inputs
+    (frame,), (evaluation,), heatmap, followable, cursor, explanation, (near,) = inputs
     boxes = arrange(frame, width, height, cursor is not None, explanation is not None)
     drawers: Drawers = {
         "world": lambda canvas: draw_world(canvas, frame),
         "heatmap": lambda canvas: heatmap.draw(
-            canvas, frame, evaluation, followable, cursor, "world" in boxes
+            canvas, frame, evaluation, followable, cursor, "world" in boxes, near
         ),
         "policy": lambda canvas: heatmap.draw_image(
-            canvas, frame, evaluation, followable, cursor, heatmap.view_beside(frame)
+            canvas, frame, near, followable, cursor, heatmap.view_beside(frame)
         ),
         "traces": lambda canvas: draw_traces(canvas, frame),
         "update": lambda canvas: draw_update(canvas, learning),
         "backup": lambda canvas: draw_backup(canvas, learning),
-        "inspector": lambda canvas: draw_inspector(canvas, frame, evaluation, cursor or 0),
-        "returns": lambda canvas: draw_returns(canvas, frame, evaluation),
+        "inspector": lambda canvas: draw_inspector(canvas, frame, evaluation, cursor or 0, near),
+        "returns": lambda canvas: draw_returns(canvas, frame, evaluation, near),
     }
     if explanation:
         drawers["explanation"] = lambda canvas: explanation.draw(canvas, [learning])
@@ -112,7 +114,7 @@ def side_by_side(
     yoked: bool,
 ) -> Panels:
     """Return the panes above the many seeds. With a `reference`, they show differences from it."""
-    frames, evaluations, heatmap, followable, cursor, explanation = inputs
+    frames, evaluations, heatmap, followable, cursor, explanation, near_optima = inputs
     rows = len(note_lines(notes, width)) + 2 if notes else 0
     if height - rows < _ROWS_BESIDE_NOTES:
         rows = 0
@@ -120,7 +122,11 @@ def side_by_side(
     boxes = arrange_side_by_side(frames, width, height, shown)
     size = boxes["pane 0"][2:]
     # The work is put off until they are painted, which may be in a thread.
-    panes = cache(lambda: Panes(heatmap, frames, evaluations, size, followable, reference, cursor))
+    panes = cache(
+        lambda: Panes(
+            heatmap, frames, evaluations, size, followable, reference, cursor, near_optima
+        )
+    )
 
     def draw_pane(pane: int, canvas: Canvas) -> None:
         panes().draw(canvas, pane, pane == focus and not all_selected)

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tdtui.engine.setup import Setup
 from tdtui.timeline.frames import Frame
+from tdtui.ui.presentation import near_optimum_for
 from tdtui.ui.workers.background import BackgroundThread
 
 if TYPE_CHECKING:
     from tdtui.exact.evaluation import Evaluation
+    from tdtui.exact.mountain_car import NearOptimum
 
 
 class Assessment(NamedTuple):
@@ -22,6 +24,7 @@ class Assessment(NamedTuple):
     evaluation: "Evaluation | None"
     step: int
     hint: str | None
+    near_optimum: "NearOptimum | None"
 
 
 _LEAST_REST = 0.25
@@ -46,6 +49,11 @@ class Evaluator:
         """Return the latest evaluation, unless an edit has since changed what is to be solved."""
         assessment = self._assessment_for(pane, frame)
         return assessment.evaluation if assessment else None
+
+    def near_optimum_for(self, pane: int, frame: Frame) -> "NearOptimum | None":
+        """Return the approximate answer of a world with no model, once it has been worked out."""
+        assessment = self._assessment_for(pane, frame)
+        return assessment.near_optimum if assessment else None
 
     def hint_for(self, pane: int, frame: Frame) -> str | None:
         """Return why a run is not learning, unless that was found at a later step."""
@@ -99,7 +107,8 @@ def _assess(frame: Frame) -> Assessment:
     if evaluation := evaluation_of(setup, frame.agent, frame.params):
         evaluation.in_full()
     hint = hint_for(frame.progress, evaluation)
-    return Assessment(setup, evaluation, frame.step, hint.on_screen() if hint else None)
+    words = hint.on_screen() if hint else None
+    return Assessment(setup, evaluation, frame.step, words, near_optimum_for(frame))
 
 
 def _same_question(setup: Setup, other: Setup) -> bool:

@@ -84,6 +84,11 @@ class ClassicControl(Environment):
         return numbers
 
 
+def is_mountain_car(environment: Environment) -> bool:
+    """Whether it is the standard MountainCar, whose best values are nearly known."""
+    return isinstance(environment, ClassicControl) and environment.task == "MountainCar"
+
+
 @kernel
 def _as_they_are(physics: Physics) -> Physics:
     return physics

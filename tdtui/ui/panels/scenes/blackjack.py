@@ -1,15 +1,12 @@
 """Blackjack: the dealer's card, and what a state knows of the player's hand."""
 
-import numpy as np
-
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span
 from tdtui.ui.presentation import steps_of
+from tdtui.worlds.blackjack import NATURAL, hand_in
 from tdtui.worlds.world import signed
 
-_SIZES = 32, 11, 2
-"""How many sums, dealer's cards and kinds of hand Gymnasium counts."""
 _ACE = 11
 _CARD_WIDTH, _WIDTH = 6, 22
 
@@ -20,7 +17,8 @@ def draw_blackjack(canvas: Canvas, frame: Frame) -> None:
     is_over = len(steps) > 0 and bool(steps[-1]["terminated"])
     # The state that ends a game need not be a hand, so the last one that was played stays.
     state = int(steps[-1]["state"]) if is_over else frame.shown_state
-    total, dealer, has_ace = map(int, np.unravel_index(state, _SIZES))
+    hand, dealer = hand_in(state)
+    total, has_ace = (21, True) if hand == NATURAL else hand
     high = 4 if canvas.height >= 13 else 3
     gap = 1 if canvas.height >= 2 * high + 3 else 0
     table = canvas.centred(_WIDTH, 2 * (high + gap) + 1)
@@ -32,11 +30,11 @@ def draw_blackjack(canvas: Canvas, frame: Frame) -> None:
     mine.write(0, 0, Span("player", palette.MUTED))
     mine.write(0, 1, Span(f" {total} ", palette.INK, palette.AGENT, True))
     if has_ace:
-        mine.write(0, 2, Span("soft", palette.MUTED))
+        mine.write(0, 2, Span("natural" if hand == NATURAL else "soft", palette.MUTED))
         _draw_card(mine, 8, "A")
-        _draw_pile(mine, 9 + _CARD_WIDTH, f"+{total - _ACE}")
+        _draw_pile(mine, 9 + _CARD_WIDTH, "rest", total - _ACE)
     else:
-        _draw_pile(mine, 8, f"={total}")
+        _draw_pile(mine, 8, "sum", total)
     if is_over:
         action = frame.setup.world.layout.actions[steps[-1]["action"]].name
         table.write_centred(table.height - 1, _outcome(action, float(steps[-1]["reward"])))
@@ -45,7 +43,7 @@ def draw_blackjack(canvas: Canvas, frame: Frame) -> None:
 def _draw_card(row: Canvas, x: int, rank: str) -> None:
     for y in range(row.height):
         text = {0: rank.ljust, row.height - 1: rank.rjust}.get(y, "".ljust)(_CARD_WIDTH)
-        row.write(x, y, Span(text, palette.INK, palette.BRIGHT, True))
+        row.write(x, y, Span(text, palette.INK, palette.CARD, True))
 
 
 def _draw_back(row: Canvas, x: int) -> None:
@@ -53,12 +51,13 @@ def _draw_back(row: Canvas, x: int) -> None:
         row.write(x, y, Span("╳" * _CARD_WIDTH, palette.ON_HAZARD, palette.HAZARD))
 
 
-def _draw_pile(row: Canvas, x: int, total: str) -> None:
+def _draw_pile(row: Canvas, x: int, name: str, total: int) -> None:
     """Draw cards of which only the sum is known."""
     pile = row.part(x, 0, _CARD_WIDTH + 1, row.height)
     if pile.width > 2 and pile.height > 2:
         inside = pile.part(0, 0, _CARD_WIDTH, pile.height).box("", colour=palette.TEXT)
-        inside.write_centred(0, Span(total, palette.BRIGHT, bold=True))
+        inside.write_centred(inside.height - 2, Span(name, palette.MUTED))
+        inside.write_centred(inside.height - 1, Span(str(total), palette.BRIGHT, bold=True))
         for y, edge in enumerate("╮" + "│" * (pile.height - 2) + "╯"):
             pile.write(_CARD_WIDTH, y, Span(edge, palette.MUTED))
 

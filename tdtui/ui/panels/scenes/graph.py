@@ -38,6 +38,8 @@ def count_edges(world: World) -> int:
 def is_a_small_graph(world: World) -> bool:
     """Whether a pane has room for the whole diagram, which then takes the map's place."""
     is_a_graph = world.layout.drawing is Drawing.GRAPH
+    if world.reachable.sum() > _MOST_EDGES_OF_A_SMALL_GRAPH:  # Counting the edges takes time.
+        return False
     return is_a_graph and count_edges(world) <= _MOST_EDGES_OF_A_SMALL_GRAPH
 
 

@@ -3,14 +3,13 @@
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span, width_of
-from tdtui.ui.drawing.plane import reading
+from tdtui.ui.drawing.plane import reading, unscaled
 from tdtui.ui.presentation import steps_of
 
 
 def numbers_of(frame: Frame) -> list[float]:
     """Return the observation, in the environment's own units."""
-    pairs = zip(frame.setup.world.numbering.axes, frame.shown_observation.tolist(), strict=True)
-    return [axis.unscaled(number) for axis, number in pairs]
+    return list(map(float, unscaled(frame.setup.world.numbering.axes, frame.shown_observation)))
 
 
 def push_of(frame: Frame) -> int:
@@ -31,6 +30,7 @@ def push_arrow(push: int) -> Span:
 
 def above_readings(canvas: Canvas, frame: Frame, numbers: tuple[int, ...]) -> Canvas:
     """Write two of the numbers in the last row, or in two if need be. Return the room above."""
+    canvas = canvas.centred(canvas.width, min(canvas.height, canvas.width // 2 + 2))
     axes, observation = frame.setup.world.numbering.axes, frame.shown_observation
     # A sign may come and go, and the words should keep still.
     readings = [
