@@ -77,7 +77,8 @@ def write_images(
                 of_run[1].set_title("greedy policy", color=style.MUTED, size=12)
             elif kinds == 2:
                 of_run[1].set_axis_off()
-        bar = figure.colorbar(ScalarMappable(scale, blues), ax=grid[0, -1], label=space.quantity)
+        bar = figure.colorbar(ScalarMappable(scale, blues), ax=grid[0, -1])
+        bar.ax.set_title(space.quantity, color=style.MUTED, size=11)
         bar.outline.set_linewidth(0)
         if kinds == 2:
             key = [Patch(color=c, label=name) for c, name in zip(tints, space.actions, strict=True)]

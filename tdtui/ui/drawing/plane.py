@@ -86,7 +86,7 @@ class Plane:
 def slice_point(frame: Frame, followable: bool, cursor: int | None) -> Floats:
     """Return an observation for the plane to go through: the cursor's, or else the agent's.
 
-    At speed the agent's slices would flicker past, so the one that is visited most stands in.
+    At speed the agent's slices would flicker past, so its mean observation stands in, rounded.
     """
     world = frame.setup.world
     middles: Floats = world.numbering.middles
@@ -94,9 +94,8 @@ def slice_point(frame: Frame, followable: bool, cursor: int | None) -> Floats:
         return np.asarray(middles[cursor])
     if followable:
         return frame.shown_observation
-    visits = frame.by_state.visits.sum(axis=1).reshape([a.size for a in world.numbering.axes])
-    by_slice = visits.sum(axis=plane_axes(world), keepdims=True)
-    return np.asarray(middles[np.broadcast_to(by_slice, visits.shape).argmax()])
+    visits = frame.by_state.visits.sum(axis=1)
+    return np.asarray((visits @ middles / max(1, visits.sum())).round(1))
 
 
 def unscaled(axes: Sequence[Axis], points: Floats) -> Floats:

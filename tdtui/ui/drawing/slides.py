@@ -45,6 +45,7 @@ if TYPE_CHECKING:
 
 _POINTS_OF_A_CURVE = 400
 _PIXELS = 256
+_FIRST_COLOUR_OF_NO_PANE = 4
 _MOST_ROUTES, _MOST_LEGS = 4, 2
 
 
@@ -85,14 +86,14 @@ def _plot_of(frames: Sequence[Frame]) -> Chart | None:
     chart = estimates_chart(frames, _shared_truth(evaluations))
     lines = []
     for pane, evaluation in enumerate(evaluations):
-        if line := fixed_point_line(frames[0].setup.world, evaluation, len(frames) + pane):
+        if line := fixed_point_line(frames[0].setup.world, evaluation, _FIRST_COLOUR_OF_NO_PANE + pane):
             whose = f" of {chart.lines[pane].title}" if len(frames) > 1 else ""
             lines.append(line._replace(title=line.title + whose))
     return replace(chart, lines=[*lines, *chart.lines])
 
 
 def _write_images(frames: Sequence[Frame], output: Output) -> None:
-    """All are cut through the slice that the first pane's agent has visited most."""
+    """All are cut through the mean observation of the first pane's agent."""
     world, titles = frames[0].setup.world, titles_of([frame.setup for frame in frames])
     plane = Plane(world, slice_point(frames[0], False, None), _PIXELS, _PIXELS)
     heats = [heat_on(plane, views_of(frame)[0], frame, None) for frame in frames]
