@@ -16,7 +16,7 @@ from tdtui.explain.paragraph import paragraph
 from tdtui.explain.rivals import rivals_of
 from tdtui.explain.rows import aligned, one_step_rows, row_in, weights_row
 from tdtui.explain.step_in_words import kind_of, step_in_words
-from tdtui.explain.step_table import StepTable
+from tdtui.explain.step_table import StepTable, weight_title
 from tdtui.explain.symbols import symbols_in
 from tdtui.explain.update import Choice, Update
 from tdtui.explain.weight_tables import active_weights, other_weights
@@ -102,7 +102,7 @@ class Transcript:
 def _the_update(worked: WorkedUpdate, width: int) -> Section:
     main, names, lines = worked.main, worked.names, list[Text]()
     if worked.backup:
-        table = StepTable(worked.backup, main, names)
+        table = StepTable(worked.backup, main, names.within(width // 3))
         lines += table.lines(width, _TABLE_ROWS)
         if main and not worked.backup.sums_errors:
             lines.append(first_that_fits(table.returns(), width))
@@ -123,7 +123,9 @@ def _the_update(worked: WorkedUpdate, width: int) -> Section:
     if status and main and not worked.backup:
         lines += wrapped(f"Now: {status}.", width, "aside")
     if worked.backup and worked.backup.sums_errors:
-        weights = f"Here {worked.weighting}, and each weight is the one before times γ·c."
+        weights = (
+            f"Here {worked.weighting}, and each {weight_title(main)} is the one before times γ·c."
+        )
         return Section(worked.title, lines + wrapped(weights, width, "aside"))
     return Section(worked.title, lines, worked.notes)
 

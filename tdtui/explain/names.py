@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 from rich.cells import cell_len
 
+from tdtui.core.numbers import precise
 from tdtui.core.types import Floats
 from tdtui.values.features import Features, Groups
 from tdtui.worlds.layout import Action
@@ -17,9 +18,10 @@ from tdtui.worlds.world import World
 ABOUT = "≈"
 """Stands before the middle of a bin."""
 _LONGEST_NAME = 30
+_MOST_DIGITS = 6
 _PARTS_OF_A_RANGE = 400
 """An observed number has enough decimals to tell so many parts of its range apart."""
-_PARTS_AMONG_MANY = 40
+_PARTS_AMONG_MANY = 100
 """In place of that, where a name has more than two numbers."""
 
 
@@ -54,9 +56,9 @@ class RowNames:
     def name_width(self) -> int:
         if isinstance(self.features, Groups):
             return 2 * self.world.layout.name_width + 1
-        if self.points is None and not self.world.has_bins:
+        if not is_in_numbers(lowest := self.name(0)):
             return self.world.layout.name_width
-        return cell_len(self.name(0))
+        return cell_len(lowest)  # It has all the minus signs that a name can have.
 
     def within(self, longest: int) -> "RowNames":
         return replace(self, longest=min(longest, self.longest))
@@ -66,20 +68,16 @@ class RowNames:
             members = self.features.members(row)
             return "the end" if self.world.terminal[members].all() else self.span(members.tolist())
         if self.points is not None:
-            return self._listed(self.numbers(row))
+            return self._listed(self._numbers(row))
         return self.of_state(row)
 
     def of_state(self, state: int) -> str:
         """Name one of the world's states."""
-        if not self.world.has_bins:
+        axes = [axis for axis in self.world.numbering.axes if axis.size > 1]
+        if not (self.world.has_bins and axes):
             return self.world.layout.name(state)
-        axes = self.world.numbering.axes
         places = np.unravel_index(state, [axis.size for axis in axes])
-        middles = [
-            _middle(axis, int(place))
-            for axis, place in zip(axes, places, strict=True)
-            if axis.size > 1
-        ]
+        middles = [_middle(axis, int(place)) for axis, place in zip(axes, places, strict=True)]
         return ABOUT + self._listed(middles)
 
     def span(self, states: Sequence[int]) -> str:
@@ -87,11 +85,10 @@ class RowNames:
         first, last = (self.world.layout.name(states[i]) for i in (0, -1))
         return first if len(states) == 1 else f"{first}–{last}"
 
-    def numbers(self, row: int, parts: int | None = None) -> list[str]:
-        """Return each number of an observation, fine enough for so many parts of its range."""
+    def _numbers(self, row: int) -> list[str]:
         assert self.points is not None
         axes = self.world.numbering.axes
-        parts = parts or (_PARTS_OF_A_RANGE if len(axes) <= 2 else _PARTS_AMONG_MANY)
+        parts = _PARTS_OF_A_RANGE if len(axes) <= 2 else _PARTS_AMONG_MANY
         return [
             on_axis(axis, axis.unscaled(scaled), parts)
             for axis, scaled in zip(axes, self.points[row].tolist(), strict=True)
@@ -123,9 +120,16 @@ def on_axis(axis: Axis, value: float, parts: int = _PARTS_OF_A_RANGE) -> str:
     if not axis.binned:
         return axis.label(round(value - axis.low))
     decimals = max(0, math.ceil(math.log10(parts / (axis.high - axis.low))))
+    if decimals > _MOST_DIGITS or not abs(value) < 10**_MOST_DIGITS:
+        return precise(value, 3)
     return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
 
 
 def _middle(axis: Axis, place: int) -> str:
     middle = axis.low + (place + axis.binned / 2) * (axis.high - axis.low) / axis.size
     return on_axis(axis, middle, 4 * axis.size)
+
+
+def is_in_numbers(name: str) -> bool:
+    """Whether it is the name of an observation or a bin, which lists numbers in brackets."""
+    return name.removeprefix(ABOUT).startswith("(") and name.endswith(")")

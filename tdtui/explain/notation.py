@@ -119,7 +119,7 @@ def _row_within(node: ast.expr) -> ast.Subscript | None:
 
 
 def _parts_of_row(table: Any, s: Any) -> list[Part]:
-    is_a_row = np.ndim(table) == 2 and isinstance(s, int | np.integer)
+    is_a_row = len(getattr(table, "shape", ())) == 2 and isinstance(s, int | np.integer)
     return action_parts(table, s) if is_a_row else []
 
 

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from tdtui.explain.assignments import Term
 from tdtui.explain.main_update import MainUpdate
 from tdtui.explain.multi_step import BackupStep, MultiStep
-from tdtui.explain.names import Names
+from tdtui.explain.names import Names, is_in_numbers
 from tdtui.explain.rows import EQUALS, row_of
 from tdtui.explain.words import (
     Role,
@@ -114,6 +114,8 @@ class StepTable:
 
     def _steady(self, title: str, width: int) -> str:
         """Where there is room, widen a column so that it keeps still from step to step."""
+        if title == "weight":
+            return weight_title(self._main)
         if width < _ROOMY:
             return title
         if title == "move":
@@ -133,6 +135,9 @@ class StepTable:
             adds = self._amount(sum(each.adds for each in group))
             return {" ": "┊", self._titles()[1]: counted(len(group), "step"), "adds": adds}
         name = move_name(step.s, step.a, self._names)
+        if step.a is not None and is_in_numbers(state := self._names.name(step.s)):
+            # Minus signs come and go, and the actions are to stand beneath one another.
+            name = name.replace(state, state.ljust(self._names.name_width), 1)
         chances = {"π": step.pi, "b": step.b, "c": step.c, "ρ": step.c, "weight": step.weight}
         return {title: number(x, 3) for title, x in chances.items() if x is not None} | {
             " ": str(step.number),
@@ -205,7 +210,7 @@ class StepTable:
         """Say in one line what the table would: how much each step counts."""
         weights = [number(step.weight, 3) for step in self._backup.steps]
         lists = [", ".join(weights), *(", ".join([*weights[:n], "⋯"]) for n in (6, 4, 2))]
-        leads = ["the steps weigh ", "weights "]
+        leads = ["the steps weigh ", f"{weight_title(self._main)}s "]
         lines = [[Words(lead, "aside"), Words(text, "sharing")] for text in lists for lead in leads]
         return first_that_fits(lines, width)
 
@@ -281,6 +286,8 @@ class StepTable:
         row = row_of(change, written)
         named = row._replace(name=Words(entry_name(written, self._names), "written"))
         unnamed = row._replace(name=Words(written.table, "written"))
+        if is_in_numbers(self._names.name(written.s)):  # The title has that long name.
+            named = unnamed
         return [named.in_numbers, unnamed.in_numbers, named.in_brief, unnamed.in_brief]
 
     def with_return(self, lines: list[Text], width: int) -> list[Text]:
@@ -288,6 +295,11 @@ class StepTable:
         left = max(length(lines[0]), length(lines[-1])) + 3
         written = first_that_fits([*self.returns(), []], width - left)
         return [*lines[:-1], [*padded(lines[-1], left), *written]]
+
+
+def weight_title(main: MainUpdate | None) -> str:
+    """Return the word for how much a step counts. Where values have weights, it is another."""
+    return "factor" if main and main.writes else "weight"
 
 
 def estimate_name(estimate: Term, names: Names) -> str:

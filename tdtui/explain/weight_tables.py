@@ -64,7 +64,7 @@ def weights_side_by_side(update: Update, main: MainUpdate, width: int) -> list[T
     moved = _moved(update, main)
     if not 1 < len(moved.old) <= _MOST_ACTIVE:
         return []
-    for digits in (4, 3, 2):
+    for digits in (4, 3):
         decimals = _decimals(np.append(moved.old, moved.new), digits)
         rows = [
             _sum_of(

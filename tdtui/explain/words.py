@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells
 from tdtui.core.ascii import ASSIGNMENT
 from tdtui.core.numbers import precise
 from tdtui.explain.assignments import Entry
-from tdtui.explain.names import ABOUT, Names
+from tdtui.explain.names import Names, is_in_numbers
 
 Role = Literal["plain", "result", "read", "written", "sharing", "warning", "aside", "faint", "pane"]
 
@@ -143,7 +143,7 @@ def action_name(a: int, names: Names) -> str:
 
 def entry_name(entry: Entry, names: Names) -> str:
     state, gap = names.name(entry.s), " "
-    if state.endswith(")") and state.startswith(("(", f"{ABOUT}(")):  # Brackets are not doubled.
+    if is_in_numbers(state):  # Brackets are not doubled.
         state, gap = state.replace("(", "", 1)[:-1], "; "
     action = "" if entry.action is None else gap + names.actions[entry.action].glyph
     return f"{entry.table}({state}{action})"

@@ -125,7 +125,7 @@ class WorkedUpdate:
     def lines(self, width: int, height: int, labels: Sequence[str] = ()) -> list[Text]:
         """Return the working and then the sentences, which begin with one of any `labels`."""
         working = self._working(width, self._rows_for_working(width, height, bool(labels)))
-        if self.main and self.main.writes:
+        if self.main and self.main.writes and width >= SENTENCE_WIDTH:
             strip = weights_side_by_side(self.update, self.main, width)
             if len(working) + len(strip) < height:
                 working += strip
@@ -157,7 +157,7 @@ class WorkedUpdate:
         return self._of_one_step(self.main, width, height) if self.main else []
 
     def _of_steps(self, backup: MultiStep, width: int, height: int) -> list[Text]:
-        table = StepTable(backup, self.main, self.names.within(width // 2 - 2))
+        table = StepTable(backup, self.main, self.names.within(width // 3))
         if self.main is None:
             return table.lines(width, height) if height > 1 else []
         if self.main.change and self.main.writes and height > table.height + 2:
@@ -219,6 +219,8 @@ def _following(update: Update, leader: Update | None) -> Choice | None:
 
 def _ever_briefer(row: Row) -> list[Text]:
     unnamed = row._replace(name=row.name._replace(text=row.name.text.partition("(")[0]))
+    if row.result.text.startswith(f"{row.name.text} "):  # The result of weights has numbers too.
+        return [row.in_full, row.in_symbols, row.in_brief]
     return [row.in_full, row.in_numbers, unnamed.in_numbers, row.in_brief, unnamed.in_brief]
 
 

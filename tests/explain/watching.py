@@ -6,8 +6,10 @@ from tdtui.timeline.timeline import Timeline
 from tests.support import setup_for
 
 
-def worked_updates(world, method, steps, after=0, **settings):
+def worked_updates(world, method, steps, after=0, Q=None, **settings):
     timeline = Timeline.of(setup_for(world, method, **settings))
+    if Q is not None:
+        timeline.run.agent.Q[:] = Q
     if after:
         timeline.advance(after)
     for _ in range(steps):

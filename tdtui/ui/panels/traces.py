@@ -28,6 +28,8 @@ def draw_traces(canvas: Canvas, frame: Frame) -> None:
     layout, update = frame.setup.world.layout, frame.update
     fading = precise(frame.params.gamma * frame.params.lam, 2)
     inside = canvas.section("Traces")
+    if frame.setup.predicts and frame.setup.uses_ratios:
+        fading += "·ρ"
     inside.write_right(0, Span(f"×{fading} each step", palette.FAINT))
     if not (update and update.method is frame.setup.method):
         update = None

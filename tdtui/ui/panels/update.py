@@ -10,10 +10,13 @@ from tdtui.methods.display import Holds
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing.canvas import Canvas
 from tdtui.ui.drawing.sections import MARGINS, draw_section, write_lines
+from tdtui.ui.panels.traces import draw_traces, has_traces
+from tdtui.ui.presentation import plane_axes
 
 _MOST_STEP_ROWS = 8
 _EPISODE_ROWS = 4
 _GAP = 3
+_TRACES_WIDTH = 38
 
 
 def steps_listed(setup: Setup) -> int:
@@ -58,12 +61,22 @@ def _rows_for_weights(setup: Setup, width: int) -> int:
 
 
 def draw_update(canvas: Canvas, frame: Frame) -> None:
+    if _has_traces_beside_it(frame.setup, canvas.width):
+        left = canvas.width - _TRACES_WIDTH
+        draw_traces(canvas.part(left, 0, _TRACES_WIDTH, canvas.height), frame)
+        canvas = canvas.part(0, 0, left, canvas.height)
     width, height = canvas.width - MARGINS, canvas.height - 1
     if frame.update is None:
         section = Section("Update", [_name(frame, width), *_before_any(frame, width, height - 1)])
     else:
         section = WorkedUpdate(frame.update, frame.setup.world).section(width, height)
     draw_section(canvas, section, action="explain")
+
+
+def _has_traces_beside_it(setup: Setup, width: int) -> bool:
+    """Where the values are an image, the traces have no place beside the map."""
+    has_room = width - _TRACES_WIDTH - MARGINS >= WEIGHTS_WIDTH
+    return has_room and has_traces(setup) and bool(plane_axes(setup.world))
 
 
 def draw_updates(canvas: Canvas, frames: Sequence[Frame], yoked: bool) -> None:
