@@ -1,5 +1,15 @@
 """Live environments, and a user's rule."""
 
+import time
+import timeit
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+from tdtui.core.kernels import kernel
+from tdtui.engine.run import Run
+from tdtui.methods.registry import METHODS
+from tdtui.rules import max_value
+from tests.support import setup_for
 import gymnasium as gym
 import numpy as np
 
@@ -32,6 +42,33 @@ def sliced_q(agent, t, p):
     Q[t.s, t.a] += p.alpha * (t.r + t.discount * Q[t.s2].max() - Q[t.s, t.a])
 
 
+def averaged_q(agent, t, p):
+    """Q-learning that bootstraps from a slow copy of Q."""
+    Q, slow = agent.Q, agent.memory.slow
+    delta = t.r + t.discount * max_value(slow, t.s2) - Q[t.s, t.a]
+    Q[t.s, t.a] += p.alpha * delta
+    slow[t.s, t.a] += p.beta * (Q[t.s, t.a] - slow[t.s, t.a])
+    return delta
+
+
+class Slow(NamedTuple):
+    slow: np.ndarray
+
+
+def speed_built_in(world, steps):
+    """That rule with no guards around it, as one of ours would be."""
+    method = replace(
+        METHODS["q-learning"],
+        rule=kernel(averaged_q),
+        new_memory=lambda Q, *_: Slow(np.zeros_like(Q)),
+    )
+    run = Run(setup_for(world, **SETTINGS).with_method(method))
+    run.prepare().compile()
+    began = time.perf_counter()
+    run.advance(steps)
+    return steps / (time.perf_counter() - began)
+
+
 def speed(world, method, steps):
     trained = tdtui.train(world, method, steps=steps, **SETTINGS)
     return trained.steps / trained.seconds
@@ -47,6 +84,16 @@ def speeds():
     for rule in (scalar_q, sliced_q):
         own = [speed(world, rule, 30_000_000) for world in WORLDS]
         row(f"{rule.__name__}, against the built-in rule", np.divide(own, built_in), 2)
+    declare = tdtui.method(memory=lambda states, actions: {"slow": np.zeros((states, actions))})
+    ratios = [speed(w, declare(averaged_q), 30_000_000) / speed_built_in(w, 30_000_000) for w in WORLDS]
+    row("a rule with memory, against it built in", ratios, 2)
+
+
+def acting():
+    for world, method in (("Taxi-v4", None), ("CartPole-v1", None), ("CartPole-v1", "neural-sarsa")):
+        agent, (observation, _) = tdtui.train(world, method, steps=50_000), gym.make(world).reset()
+        seconds = min(timeit.repeat(partial(agent.act, observation), number=20_000, repeat=3))
+        print(f"act, {world} with {agent.method}: {seconds / 20_000 * 1e6:.1f} µs")
 
 
 def learning():
@@ -61,4 +108,5 @@ def learning():
 
 def main():
     speeds()
+    acting()
     learning()

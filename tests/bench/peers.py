@@ -25,8 +25,6 @@ _OUTCOME = [("upto", "u4"), ("next", "u4"), ("ends", "u4"), ("reward", "f4")]
 
 def c_loop(world, method, steps):
     """The quicker of its two ways to find the best action, each the median of three seeds."""
-    if not shutil.which("gcc"):
-        return math.nan
     sampler = sampler_for(world.model)
     outcomes, starts = np.zeros(sampler.outcomes.shape, _OUTCOME), sampler.starts["state"].copy()
     for name, _ in _OUTCOME:
@@ -35,23 +33,31 @@ def c_loop(world, method, steps):
     sizes |= {"STARTS": len(starts), "METHOD": C_METHODS.index(method)}
     sizes["LIMIT"] = world.defaults.get("max-steps") or 2**60
 
-    def speed(learn, seed):
-        arrays = (ctypes.c_void_p(array.ctypes.data) for array in (outcomes, starts))
+    arrays = [ctypes.c_void_p(array.ctypes.data) for array in (outcomes, starts)]
+    return max(_speed_of("loop.c", sizes | {"BRANCHY": each}, arrays, steps) for each in (0, 1))
+
+
+def c_tiles(has_traces, steps):
+    """SARSA with tiles on MountainCar: the median of three seeds."""
+    return _speed_of("tiles.c", {"TRACES": int(has_traces)}, [], steps)
+
+
+def _speed_of(file, constants, arguments, steps):
+    if not shutil.which("gcc"):
+        return math.nan
+    defines = [f"-D{name}={value}" for name, value in constants.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = Path(__file__).with_name(file), f"{folder}/loop.so"
+        options = ["-O3", "-march=native", "-shared", "-fPIC", *defines]
+        subprocess.run(["gcc", *options, source, "-o", library, "-lm"], check=True)
+        learn = ctypes.CDLL(library).learn
+
+    def speed(seed):
         began = time.perf_counter()
-        learn(*arrays, ctypes.c_uint64(seed), ctypes.c_int64(steps))
+        learn(*arguments, ctypes.c_uint64(seed), ctypes.c_int64(steps))
         return steps / (time.perf_counter() - began)
 
-    speeds = []
-    with tempfile.TemporaryDirectory() as folder:
-        for branchy in (0, 1):
-            defines = [f"-D{name}={n}" for name, n in (sizes | {"BRANCHY": branchy}).items()]
-            command = ["gcc", "-O3", "-march=native", "-shared", "-fPIC", *defines]
-            library = f"{folder}/{branchy}.so"
-            subprocess.run(
-                [*command, Path(__file__).with_name("loop.c"), "-o", library], check=True
-            )
-            speeds.append(statistics.median(speed(ctypes.CDLL(library).learn, s) for s in range(3)))
-    return max(speeds)
+    return statistics.median(map(speed, range(3)))
 
 
 def jax_loop(world, steps):
