@@ -5,18 +5,19 @@ import timeit
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
-from tdtui.core.kernels import kernel
-from tdtui.engine.run import Run
-from tdtui.methods.registry import METHODS
-from tdtui.rules import max_value
-from tests.support import setup_for
+
 import gymnasium as gym
 import numpy as np
 
 import tdtui
+from tdtui.core.kernels import kernel
+from tdtui.engine.run import Run
+from tdtui.methods.registry import METHODS
+from tdtui.rules import max_value
 from tests.bench.measuring import WORLDS, row
 from tests.bench.peers import usual_loop
 from tests.blackjack import BEST, greedy_return
+from tests.support import setup_for
 
 SETTINGS = {"alpha": 0.1, "gamma": 0.99}
 
@@ -85,12 +86,18 @@ def speeds():
         own = [speed(world, rule, 30_000_000) for world in WORLDS]
         row(f"{rule.__name__}, against the built-in rule", np.divide(own, built_in), 2)
     declare = tdtui.method(memory=lambda states, actions: {"slow": np.zeros((states, actions))})
-    ratios = [speed(w, declare(averaged_q), 30_000_000) / speed_built_in(w, 30_000_000) for w in WORLDS]
+    ratios = [
+        speed(w, declare(averaged_q), 30_000_000) / speed_built_in(w, 30_000_000) for w in WORLDS
+    ]
     row("a rule with memory, against it built in", ratios, 2)
 
 
 def acting():
-    for world, method in (("Taxi-v4", None), ("CartPole-v1", None), ("CartPole-v1", "neural-sarsa")):
+    for world, method in (
+        ("Taxi-v4", None),
+        ("CartPole-v1", None),
+        ("CartPole-v1", "neural-sarsa"),
+    ):
         agent, (observation, _) = tdtui.train(world, method, steps=50_000), gym.make(world).reset()
         seconds = min(timeit.repeat(partial(agent.act, observation), number=20_000, repeat=3))
         print(f"act, {world} with {agent.method}: {seconds / 20_000 * 1e6:.1f} µs")

@@ -77,13 +77,13 @@ def test_a_random_lake_comes_from_its_own_seed_and_can_be_crossed():
             load_world(f"random:{size}")
 
 
-@pytest.mark.parametrize("world", ["Blackjack-v1", "MountainCar-v0", "CartPole-v1"])
-async def test_a_live_world_can_be_looked_at_every_way(world):
+@pytest.mark.parametrize("world", ["tests.envs:Hallway-v0", "MountainCar-v0", "CartPole-v1"])
+async def test_a_world_with_no_model_can_be_looked_at_every_way(world):
     async with driving(world, "sarsa") as ui:
         await ui.press(
             "e", "s", "left", "up", "x", "escape", "escape", "m", "1", "2", "m", "z", "z"
         )
-        assert "live, no model" in ui.text()
+        assert "no model" in ui.text()
         await ui.press("v", "v", "p")
         await ui.until(lambda: ui.context.view.playback)
         await ui.press("s")

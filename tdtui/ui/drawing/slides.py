@@ -86,7 +86,9 @@ def _plot_of(frames: Sequence[Frame]) -> Chart | None:
     chart = estimates_chart(frames, _shared_truth(evaluations))
     lines = []
     for pane, evaluation in enumerate(evaluations):
-        if line := fixed_point_line(frames[0].setup.world, evaluation, _FIRST_COLOUR_OF_NO_PANE + pane):
+        if line := fixed_point_line(
+            frames[0].setup.world, evaluation, _FIRST_COLOUR_OF_NO_PANE + pane
+        ):
             whose = f" of {chart.lines[pane].title}" if len(frames) > 1 else ""
             lines.append(line._replace(title=line.title + whose))
     return replace(chart, lines=[*lines, *chart.lines])
