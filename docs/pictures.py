@@ -71,6 +71,18 @@ def backup():
         photograph(terminal.screen, "backup.png")
 
 
+def mountain_car():
+    with Terminal("MountainCar-v0", "--paused", size=(132, 38), env=SMOOTH) as terminal:
+        terminal.wait_for("PAUSED")
+        terminal.press("g60105\r")
+        terminal.wait_for("step 60,105")
+        terminal.settle()
+        terminal.press("s")
+        terminal.wait_for(r"step 60,106[\s\S]*best ≈")
+        terminal.settle()
+        photograph(terminal.screen, "mountain-car.png")
+
+
 def routes():
     timeline = Timeline.of(setup_for("cliff", "sarsa"), setup_for("cliff", "q-learning"))
     timeline.advance(20_000)
@@ -79,7 +91,7 @@ def routes():
 
 
 if __name__ == "__main__":
-    for picture in (one, backup, side_by_side, routes):
+    for picture in (one, backup, side_by_side, mountain_car, routes):
         with tempfile.TemporaryDirectory() as folder:
             os.environ["XDG_STATE_HOME"] = folder
             picture()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from tdtui.core.types import Agent, Floats, Params, Step
+from tdtui.core.types import Agent, Floats, Ints, Params, Step
 
 
 class Credit(NamedTuple):
@@ -59,6 +59,8 @@ class Display:
     """Names what it learns for each state besides its values, in the same form as those."""
     learnt_values: Callable[[Agent[Any], Agent[Any]], tuple[Floats, Floats]] = _both_tables
     """Returns Q before and after a step, given the agent then, differing by what was learnt."""
+    values_at: Callable[[Any, Floats, Ints], Floats] | None = None
+    """If it tells observations apart itself: their Q, given its memory, them and their states."""
     status: Callable[[Any, Params], str] = lambda memory, p: ""
     """Says in a few words where its memory stands."""
     remark: Callable[[Agent[Any], Agent[Any], Step, Params], list[str]] | None = None

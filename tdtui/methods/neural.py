@@ -12,7 +12,15 @@ from tdtui.core.settings import MOST_STEPS_HELD, Settings, parse_values
 from tdtui.core.types import UNAVAILABLE, Agent, Flags, Floats, Ints, Params, Records, Step, within
 from tdtui.methods.display import Display
 from tdtui.methods.method import Method, larger
-from tdtui.values.network import Network, activate, add_gradient, descend, new_network, output
+from tdtui.values.network import (
+    Network,
+    activate,
+    add_gradient,
+    descend,
+    new_network,
+    output,
+    outputs_at,
+)
 from tdtui.worlds.layout import Drawing
 from tdtui.worlds.world import World
 
@@ -187,6 +195,10 @@ def learnt_values(before: Agent[Learner], after: Agent[Learner]) -> tuple[Floats
     return old, new
 
 
+def values_at(learner: Learner, points: Floats, states: Ints) -> Floats:
+    return learner.base[states] + outputs_at(learner.net, points, learner.base.shape[1])
+
+
 def new_learner(Q: Floats, world: World, settings: Settings) -> Learner:
     with np.errstate(over="ignore"):
         net = new_network(_inputs(world), Q.shape[1], ~key_for(settings.seed))
@@ -265,6 +277,7 @@ METHODS = (
         display=Display(
             fits_a_network=True,
             learnt_values=learnt_values,
+            values_at=values_at,
             status=_status,
             why_settled=_why_settled,
             on_arrival="a new network learns what to add to it",

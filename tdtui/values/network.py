@@ -73,6 +73,13 @@ def output(net: Network, a: int) -> float:
     return (w + x) + (y + z)
 
 
+def outputs_at(net: Network, points: Floats, n_actions: int) -> Floats:
+    """Return what `output` gives for many rows of raw inputs, indexed [point, action]."""
+    first = net.weights[:-n_actions]
+    hidden = np.maximum(first[0] + points @ first[1:], 0)
+    return np.asarray(hidden @ net.weights[: -n_actions - 1 : -1].T)
+
+
 @kernel
 def add_gradient(net: Network, s: int, a: int, slope: float) -> None:
     """Add the gradient of `slope` × output(a), for the state `s` that was last activated."""

@@ -19,6 +19,8 @@ SCENES = {
     "cliff-explained-200x55": ("cliff", "retrace", (200, 55), 6000, "x"),
     "cliff-pair-80x24": ("cliff", PAIR, (80, 24), 20_000, ""),
     "cliff-pair-120x36": ("cliff", PAIR, (120, 36), 20_000, ""),
+    "mountain-car-80x24": ("MountainCar-v0", None, (80, 24), 150, "s"),
+    "baird-80x24": ("baird", None, (80, 24), 300, ""),
     "walk-80x24": ("walk5", "td", (80, 24), 300, ""),
 }
 LOOKS = [Look(colours, light) for colours in ("256", "16") for light in (False, True)]

@@ -58,7 +58,7 @@ class Plane:
     def where(self) -> str:
         """The numbers that are held, in words."""
         held = [
-            f"{axis.name} {reading(axis, number)}"
+            f"{axis.name} = {reading(axis, number)}"
             for place, (axis, number) in enumerate(
                 zip(self.world.numbering.axes, self.through, strict=True)
             )

@@ -22,7 +22,7 @@ AGAINST_THE_BEST = "error", "exact"
 
 
 def heat_on(plane: Plane, view: str, frame: Frame, near: "NearOptimum | None") -> Heat:
-    """Tiles give every pixel values of its own. Whatever is kept by state is shown in blocks."""
+    """Tiles and networks give each pixel its own values. What is kept by state shows as blocks."""
     if view in AGAINST_THE_BEST:
         return _against_the_best(plane, view, frame, near)
     heat, states = heat_of(view, frame, None), plane.states
@@ -33,7 +33,10 @@ def heat_on(plane: Plane, view: str, frame: Frame, near: "NearOptimum | None") -
         learnt=heat.learnt[states],
         best=heat.best[states],
     )
-    features = frame.setup.features
+    features, values_at = frame.setup.features, frame.setup.method.display.values_at
+    if heat.table and values_at:
+        values = values_at(frame.agent.memory, plane.points, states)
+        return replace(heat, values=values, best=greedy_where_they_differ(values))
     if not (heat.table and isinstance(features, Linear) and features.of_observations):
         return heat
     weights: Any = frame.setup.method.all_tables(frame.agent)[heat.table]

@@ -128,7 +128,7 @@ def write_curves_figure(frames: Sequence[Frame], output: Output) -> None:
 
 def _is_a_walk(frames: Sequence[Frame]) -> bool:
     layout = frames[0].setup.world.layout
-    return (is_a_line(layout) or is_a_long_walk(layout)) and all(map(shows_error, frames))
+    return is_a_long_walk(layout) or (is_a_line(layout) and all(map(shows_error, frames)))
 
 
 def _evaluated(frame: Frame) -> "Evaluation | None":

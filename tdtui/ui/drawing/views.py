@@ -156,7 +156,8 @@ def difference(heat: Heat, other: Heat, pane: int) -> Heat:
     np.subtract(mine, theirs, out=values, where=(mine != UNAVAILABLE) & (theirs != UNAVAILABLE))
     learnt = heat.learnt | other.learnt
     best = heat.best & ~row_any(heat.best & other.best)
-    return Heat(heat.title, f"minus pane {pane + 1}", values, learnt[:, None], learnt, best)
+    quantity, known = f"minus pane {pane + 1}", learnt[:, None]
+    return Heat(heat.title, quantity, values, known, learnt, best, shows_policy=heat.shows_policy)
 
 
 def _of_states(quantity: str, values: Floats | Ints) -> str:

@@ -56,7 +56,7 @@ def plots_estimates(frame: Frame) -> bool:
 
 
 def plots_a_long_walk(frame: Frame) -> bool:
-    return shows_error(frame) and is_a_long_walk(frame.setup.world.layout)
+    return is_a_long_walk(frame.setup.world.layout)
 
 
 def is_plotted(frame: Frame) -> bool:

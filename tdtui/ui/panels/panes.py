@@ -86,7 +86,7 @@ class Panes:
     def legend(self, width: int) -> list[Span]:
         """Return what the colours stand for."""
         signed = any(self._signed)
-        if self._planes and not signed and all(heat.shows_policy for heat in self._heats):
+        if self._planes and all(heat.shows_policy for heat in self._heats):
             return policy_key(self._frames[0].setup.world.layout, width)
         quantity = min((heat.quantity for heat in self._of_kind(signed)), key=len)
         return legend(quantity, self._scales[signed], self._shown(signed), width)
@@ -97,7 +97,7 @@ class Panes:
         title = self._title(pane, selected, canvas.width - 2)
         # All panes have the room of the one with the longest title, so that their words are alike.
         room = canvas.width - max(width_of(title), 4 + max(map(cell_len, self._titles))) - 6
-        if any(self._signed) and not signed:
+        if any(self._signed) and not signed and not (self._planes and heat.shows_policy):
             note = legend(heat.quantity, self._scales[False], self._shown(False), room)
         elif frame.diverged:
             note = [Span("diverged", palette.WARNING)]
