@@ -8,7 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tdtui.api.comparing import Compared, compare
+    from tdtui.api.compared import Compared
+    from tdtui.api.comparing import compare
     from tdtui.api.envs import make_env
     from tdtui.api.loading import load
     from tdtui.api.scoring import Score
@@ -26,7 +27,7 @@ __all__ = [
 
 _HOMES = {
     "BadInput": "core.errors",
-    "Compared": "api.comparing",
+    "Compared": "api.compared",
     "Score": "api.scoring",
     "Solved": "api.solving",
     "Trained": "api.trained",

@@ -1,54 +1,70 @@
 """`tdtui.compare`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
-from tdtui.api.arguments import Listener, MethodLike, Options, WorldLike, give_notice, setups_for
+from tdtui.api.arguments import (
+    Listener,
+    MethodLike,
+    Name,
+    Options,
+    WorldLike,
+    give_notice,
+    print_json,
+    setups_for,
+)
+from tdtui.api.compared import Compared, Entry
+from tdtui.core.errors import BadInput
 from tdtui.core.kinds import Number
-from tdtui.core.types import Floats, Ints
+from tdtui.core.outputs import Output, check_distinct, output_named
 from tdtui.engine.setup import Setup
 from tdtui.experiments.comparison import Comparison
 from tdtui.experiments.experiment import Design, Experiment, design_from
-from tdtui.experiments.exports import settings_of
-from tdtui.experiments.metrics import METRICS
-from tdtui.experiments.results import Band, Result, Results
-from tdtui.experiments.tally import FINAL, OVERALL
+from tdtui.experiments.exports import write_csv
+from tdtui.experiments.results import Results
+from tdtui.figures.curves import write_results
+from tdtui.figures.files import format_of
 
 _JOBS = Number(1, 1024, whole=True)
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """One method, with one value of any swept setting. The dictionaries are by metric."""
+class Unwritten(BadInput):
+    """A file could not be written. `compared` has the results all the same."""
 
-    method: str
-    settings: dict[str, Any]
-    runs: int
-    troubles: dict[str, int]
-    mean: Floats = field(repr=False)
-    """The return of each episode, with `low` and `high` for its 95% interval."""
-    low: Floats = field(repr=False)
-    high: Floats = field(repr=False)
-    curves: dict[str, Band] = field(repr=False)
-    final: dict[str, Floats] = field(repr=False)
-    """A number for each run."""
-    overall: dict[str, Floats] = field(repr=False)
+    def __init__(self, message: str, compared: Compared) -> None:
+        super().__init__(message)
+        self.compared = compared
+
+    def __reduce__(self) -> tuple[type["Unwritten"], tuple[str, Compared]]:
+        return Unwritten, (str(self), self.compared)
 
 
-@dataclass(frozen=True, eq=False)
-class Compared:
-    results: list[Entry]
-    seconds: float
-    finished: bool
-    points: Ints = field(repr=False)
-    """The episodes, or steps, at which `curves` are taken."""
-    details: Results = field(repr=False)
+class ResultFiles:
+    """The files that a comparison is to write. Their names are checked before the work."""
+
+    def __init__(self, csv: Name | None, plot: Name | None, overwrite: bool) -> None:
+        self._writers: list[tuple[Output, Callable[[Results, Output], None]]] = []
+        if csv is not None:
+            self._writers.append((output_named(csv, overwrite), write_csv))
+        if plot is not None:
+            picture = output_named(plot, overwrite)
+            format_of(picture)
+            self._writers.append((picture, write_results))
+        check_distinct(output for output, _ in self._writers)
+
+    def write(self, results: Results) -> list[str]:
+        """Write each that can be written, and return what went wrong with the others."""
+        failures = []
+        for output, write in self._writers if results.known else ():
+            try:
+                write(results, output)
+            except BadInput as error:
+                failures.append(str(error))
+        return failures
 
 
 def compare(
-    world: WorldLike,
-    methods: MethodLike | Sequence[MethodLike],
+    world: WorldLike = None,
+    methods: MethodLike | Sequence[MethodLike] = (),
     *,
     runs: int | str | None = None,
     episodes: int | str | None = None,
@@ -56,6 +72,10 @@ def compare(
     metric: str | None = None,
     sweep: Mapping[str, Sequence[object]] | None = None,
     jobs: int | str | None = None,
+    csv: Name | None = None,
+    plot: Name | None = None,
+    overwrite: bool = False,
+    json: bool = False,
     listener: Listener | None = None,
     **options: Options,
 ) -> Compared:
@@ -63,7 +83,13 @@ def compare(
     setups, registry = setups_for(world, methods, options)
     counts = {"runs": runs, "episodes": episodes, "steps": steps}
     design = design_from(counts, metric, sweep or {}, registry.settings)
-    return run_experiment(setups, design, jobs, listener or Listener())
+    files = ResultFiles(csv, plot, overwrite)
+    compared = run_experiment(setups, design, jobs, listener or Listener())
+    if json:
+        print_json(compared.as_json())
+    if failures := files.write(compared.details):
+        raise Unwritten("; ".join(failures), compared)
+    return compared
 
 
 def run_experiment(
@@ -84,15 +110,5 @@ def run_experiment(
     results = comparison.results()
     if results.fault:
         listener.notice(results.fault)
-    entries = list(map(_entry, results.known))
+    entries = list(map(Entry.of, results.known))
     return Compared(entries, results.seconds, finished, experiment.points, results)
-
-
-def _entry(result: Result) -> Entry:
-    final, overall = (
-        {METRICS[metric].name: runs for (metric, of), runs in result.scores.items() if of == span}
-        for span in (FINAL, OVERALL)
-    )
-    curves = {METRICS[metric].name: band for metric, band in result.curves.items()}
-    about = result.arm.setup.method.name, settings_of(result.arm.setup), result.runs
-    return Entry(*about, result.troubles, *result.returns, curves, final, overall)

@@ -9,8 +9,9 @@ from pathlib import Path
 from tdtui.api.arguments import MethodLike, Options, WorldLike, parsed_methods, setups_for
 from tdtui.core.errors import BadInput
 from tdtui.engine.group import MOST_PANES
-from tdtui.experiments.experiment import Design, Experiment, parse_sweep
+from tdtui.experiments.experiment import Design, Experiment, design_from, parse_sweep
 from tdtui.experiments.study import Study, new_study
+from tdtui.storage.autosaves import latest
 from tdtui.storage.studies import open_study
 from tdtui.ui.running import run_app
 from tdtui.ui.start import Start
@@ -27,20 +28,41 @@ def watch(
     paused: bool = False,
     speed: float | str | None = None,
     saved: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    runs: int | str | None = None,
+    episodes: int | str | None = None,
+    steps: int | str | None = None,
+    metric: str | None = None,
+    sweep: Mapping[str, Sequence[object]] | None = None,
+    colours: str | int | None = None,
+    theme: str | None = None,
+    ascii: bool = False,
+    bandwidth: float | str | None = None,
     **options: Options,
 ) -> None:
     """Open the live trainer, and return when the user quits.
 
     With `saved`, open that file, and take from `world` and `methods` the code that it needs.
+    `resume` does the same with the run that was last left or cut off.
     """
-    if saved is None:
-        study = study_for(world, methods, Design(), options)
+    look = look_for(os.environ, None if colours is None else str(colours), theme, ascii)
+    line = bandwidth_for(os.environ, None if bandwidth is None else str(bandwidth))
+    file = run_to_resume() if resume else None if saved is None else Path(saved)
+    if file is None:
+        counts = {"runs": runs, "episodes": episodes, "steps": steps}
+        study = study_for(world, methods, design_from(counts, metric, {}), options, sweep)
     else:
         _, registry = parsed_methods(methods, options.get("rules") or ())
         code = None if world is None else (world, options.get("env_args"))
-        study = open_study(Path(saved), code, registry)
+        study = open_study(file, code, registry)
     steps_a_second = None if speed is None else parse_speed(str(speed))
-    run_app(Start(study, paused, steps_a_second, look_for(os.environ), bandwidth_for(os.environ)))
+    run_app(Start(study, paused, steps_a_second, look, line, file))
+
+
+def run_to_resume() -> Path:
+    if (path := latest()) is None:
+        raise BadInput("there is no run to resume: none has been left or cut off yet")
+    return path
 
 
 def study_for(

@@ -7,11 +7,10 @@ import click
 
 from tdtui.cli import options as shared
 from tdtui.cli.output import BAD_INPUT, INTERRUPTED, WRONG, echo_json, others_print_aside
-from tdtui.core.errors import BadInput
 
 if TYPE_CHECKING:
     from tdtui.api.arguments import Listener
-    from tdtui.api.comparing import Compared
+    from tdtui.api.compared import Compared
 
 output_options = shared.together(
     click.option("--jobs", metavar="N", help="Threads to use. By default, one for each core."),
@@ -53,35 +52,21 @@ def run_and_report(
     overwrite: bool,
 ) -> int:
     """Run a comparison, print it, write its files, and return the exit status."""
+    from tdtui.api.comparing import ResultFiles
     from tdtui.cli.progress import Progress
     from tdtui.cli.standings import results_as_text
-    from tdtui.core.outputs import check_distinct, output_named
-    from tdtui.experiments import exports
-    from tdtui.figures.curves import write_results
-    from tdtui.figures.files import format_of
 
-    files = []
-    if csv is not None:
-        files.append((output_named(csv, overwrite), exports.write_csv))
-    if plot is not None:
-        picture = output_named(plot, overwrite)
-        format_of(picture)  # A wrong suffix is refused before the work, not after.
-        files.append((picture, write_results))
-    check_distinct(output for output, _ in files)
-
+    files = ResultFiles(csv, plot, overwrite)
     with others_print_aside():
         compared = run(Progress())
-    results, unwritten = compared.details, False
+    results = compared.details
     if as_json:
-        echo_json(exports.as_json(results))
+        echo_json(compared.as_json())
     elif results.known:
         click.echo(results_as_text(results))
-    for output, write in files if results.known else ():
-        try:
-            write(results, output)
-        except BadInput as error:
-            click.echo(f"tdtui: {error}", err=True)
-            unwritten = True
+    unwritten = files.write(results)
+    for failure in unwritten:
+        click.echo(f"tdtui: {failure}", err=True)
 
     if not compared.finished:
         click.echo(f"tdtui: stopped with {results.runs:,} runs of each finished", err=True)

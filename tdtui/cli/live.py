@@ -63,8 +63,6 @@ def _resume(
     if any(rest.values()) or (env and not names_code(env)):
         raise BadInput("--resume brings its own world, methods and settings; give none with it")
     check_system()
-    from tdtui.storage.autosaves import latest
+    from tdtui.api.watching import run_to_resume
 
-    if (path := latest()) is None:
-        raise BadInput("there is no run to resume: none has been left or cut off yet")
-    return open_file(path, env, env_args, rules, options)
+    return open_file(run_to_resume(), env, env_args, rules, options)

@@ -1,5 +1,6 @@
 """What `train` and `solve` print for people."""
 
+import math
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 from tdtui.core.kinds import show_number
 from tdtui.core.numbers import abbreviated, precise
 from tdtui.core.rows import greedy_actions, row_any
-from tdtui.core.types import Flags, Floats, Ints
+from tdtui.core.types import UNAVAILABLE, Flags, Floats, Ints
+from tdtui.engine.setup import Setup
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas
 from tdtui.ui.drawing.plots import draw_chart
 from tdtui.ui.drawing.run_charts import returns_chart
+from tdtui.values.features import Groups
 from tdtui.worlds.layout import Drawing, Ground, Layout
 
 if TYPE_CHECKING:
@@ -38,15 +41,18 @@ def training_as_text(trained: "Trained") -> str:
         return "\n".join([*lines, "", trained.hint] if trained.hint else lines)
     lines += filter(None, [setup.method.display.status(run.agent.memory, run.params)])
     layout = _most_visited_slice(world.layout, run.by_state.visits)
-    if "V" in (tables := setup.tables_of(run.agent)):
+    tables, has_groups = setup.tables_of(run.agent), isinstance(setup.features, Groups)
+    if "V" in tables and not has_groups:
         lines += ["", "V", *_values_on_map(layout, tables["V"][:, 0])]
+    lines += _weights(trained)
     if not setup.predicts:
+        where = " at the middle of each cell" if _sees_more_than_cells(setup) else ""
         seen = row_any(run.by_state.visits > 0) | setup.plans
         policy = _policy_on_map(layout, greedy_actions(run.by_state.Q) & seen)
         exactly = evaluation.summary(digits=4) if evaluation else "not available without a model"
         lines += [
             "",
-            "Greedy policy (+ a tie, · never visited)",
+            f"Greedy policy{where} (+ a tie, · never visited)",
             *policy,
             "",
             f"Exactly: {exactly}",
@@ -55,6 +61,10 @@ def training_as_text(trained: "Trained") -> str:
         typical, worst = precise(evaluation.error), precise(evaluation.worst_error)
         errors = f"{typical} (root mean square), worst {worst}"
         lines.append(f"Error from {evaluation.aim_name}: {errors}")
+    if evaluation and (rest := evaluation.fixed_point):
+        nature = "fixed point" if rest.is_stable else "fixed point, which is unstable"
+        distance = precise(rest.distance_from(trained.v))
+        lines.append(f"Distance from the method's {nature}: {distance} (weighted by visits)")
     if curve.current is not None:
         ceiling = evaluation.ceiling if evaluation else None
         chart = returns_chart([curve], [""], ceiling, 2 * _PLOT_SIZE[0])
@@ -67,6 +77,33 @@ def training_as_text(trained: "Trained") -> str:
     if trained.hint:
         lines += ["", trained.hint]
     return "\n".join(lines)
+
+
+def _sees_more_than_cells(setup: Setup) -> bool:
+    return setup.settings.features.kind == "tiles" and setup.world.raw_size > 0
+
+
+def _weights(trained: "Trained") -> list[str]:
+    """List the weights of groups and of a world's own features. Those of tiles are only counted."""
+    setup, weights = trained.run.setup, trained.weights
+    if weights is None:
+        return []
+    features, layout = setup.features, setup.world.layout
+    if setup.settings.features.kind == "tiles" or len(weights) > _MOST_ROWS:
+        return ["", f"{weights.size:,} weights of {len(weights):,} features are in --json."]
+    title, names = "Weights", [f"w{number}" for number in range(1, len(weights) + 1)]
+    if isinstance(features, Groups):
+        title = f"{setup.method.values.name} of each group"
+        members = (features.members(group)[[0, -1]].tolist() for group in range(len(weights)))
+        names = [" to ".join(dict.fromkeys(map(layout.name, ends))) for ends in members]
+    rows = [
+        [name, *("" if w == UNAVAILABLE else precise(w) for w in np.ravel(row).tolist())]
+        for name, row in zip(names, weights, strict=True)
+    ]
+    if weights.ndim > 1:
+        rows.insert(0, ["", *(action.name for action in layout.actions)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["", title, *("  " + "  ".join(map(str.rjust, row, widths)) for row in rows)]
 
 
 def _settings_in_lines(settings: dict[str, str]) -> list[str]:
@@ -140,9 +177,8 @@ def _on_map(layout: Layout, texts: NDArray[np.str_]) -> list[str]:
     cells = np.where(layout.ground >= Ground.GOAL, layout.letters, texts[layout.states])
     cells[layout.states < 0] = ""
     rows = cells.tolist()
-    if layout.column_labels:
-        rows.insert(0, list(layout.column_labels))
-    width = max(len(cell) for row in rows for cell in row)
+    heads = list(layout.column_labels)
+    width = max(_room_for(heads), *(len(cell) for row in rows for cell in row))
     if len(rows) > _MOST_ROWS or len(rows[0]) * (width + 1) > _WIDEST_MAP:
         return ["  (this is too large to print; --json has every value)"]
     labels = [""] * (len(rows) - len(layout.row_labels)) + list(layout.row_labels)
@@ -151,4 +187,20 @@ def _on_map(layout: Layout, texts: NDArray[np.str_]) -> list[str]:
         " ".join([f" {label:>{margin}}", *(cell.rjust(width) for cell in row)])
         for label, row in zip(labels, rows, strict=True)
     ]
-    return [f"  {layout.caption}", *lines] if layout.column_labels else lines
+    if not heads:
+        return lines
+    top = ""
+    for column, head in enumerate(heads, 1):
+        if head:
+            top += head.rjust(1 + margin + column * (width + 1) - len(top))
+    return [f"  {layout.caption}", top, *lines]
+
+
+def _room_for(heads: list[str]) -> int:
+    """Return the width that columns need. A head can reach over the unnamed ones before it."""
+    width, columns = 0, 0
+    for head in heads:
+        columns += 1
+        if head:
+            width, columns = max(width, math.ceil((len(head) + 1) / columns) - 1), 0
+    return width

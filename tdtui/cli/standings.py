@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from tdtui.core.numbers import abbreviated
 from tdtui.experiments.results import Results
+from tdtui.experiments.typed_settings import typed_settings
 from tdtui.experiments.verdict import verdict_on
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas
@@ -19,8 +20,8 @@ _PLOT_HEIGHT, _WIDEST = 16, 100
 def results_as_text(results: Results) -> str:
     values: dict[str, set[str]] = {}
     for setup in (arm.setup for arm in results.experiment.arms):
-        for name in setup.in_use:
-            values.setdefault(name, set()).add(setup.settings.show(name))
+        for name, typed in typed_settings(setup).items():
+            values.setdefault(name, set()).add(typed)
     steps = abbreviated(sum(result.steps for result in results.known))
     width = min(max(shutil.get_terminal_size().columns, 60), _WIDEST) - 1
     lines = [

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdtui.core.kernels import kernel
+from tdtui.core.kernels import call_back, kernel
 from tdtui.core.rng import key_for
 from tdtui.core.types import Agent, Floats, Ints, Records
 from tdtui.engine.arguments import (
@@ -26,6 +26,7 @@ from tdtui.exact.horizon import follow_greedily
 from tdtui.experiments import metrics, tally
 from tdtui.experiments.measuring import error_of, wrong_start
 from tdtui.experiments.tally import Tally, add_episode, add_point
+from tdtui.experiments.trials import CALLED_OFF, NO_TRIALS, TrialCall
 from tdtui.methods.method import Task
 from tdtui.worlds.simulator import Simulator
 
@@ -60,6 +61,7 @@ class Workspace(NamedTuple):
     spread: Any
     """Room for following the greedy policy, if that is measured."""
     values: Floats
+    trials: TrialCall = NO_TRIALS
 
 
 def build_batch(
@@ -67,7 +69,9 @@ def build_batch(
 ) -> Callable[..., int]:
     """Return the loop over runs, not yet compiled. It has no code for a metric not `measured`."""
     estimate, by_state = setup.method.values.estimate, setup.features.coding.by_state
-    has_error, has_greedy = metrics.ERROR in measured, metrics.GREEDY in measured
+    has_error, has_model = metrics.ERROR in measured, setup.world.model is not None
+    has_greedy = metrics.GREEDY in measured and has_model
+    has_trials = metrics.GREEDY in measured and not has_model
     continuing = setup.world.continuing
     reset, perceive = simulator.reset, perceiver_for(setup, simulator)
     free = setup.method.task is Task.AVERAGE_REWARD
@@ -182,6 +186,15 @@ def build_batch(
                     )
                     values[metrics.GREEDY] = earned / (schedule.horizon if continuing else 1)
                     block.steps[1] += work
+                if has_trials and (last or wanted == metrics.GREEDY):
+                    steps_played = schedule.horizon if continuing else 1
+                    # If the environment fails at once, the return while training stands in.
+                    workspace.trials.mean[0] = values[metrics.RETURN] * steps_played
+                    updates = call_back(workspace.trials.ask, first_seed + run, 0)
+                    if updates == CALLED_OFF:
+                        return run
+                    values[metrics.GREEDY] = workspace.trials.mean[0] / steps_played
+                    block.steps[1] += 2 * updates
                 add_point(block, run, point, values, schedule.weights)
 
             block.fates[run] = fate

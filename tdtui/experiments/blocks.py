@@ -23,6 +23,7 @@ from tdtui.experiments.batch import Schedule, Workspace, build_batch, packed
 from tdtui.experiments.experiment import Arm, Experiment
 from tdtui.experiments.measuring import NO_AIM, solved_world_for
 from tdtui.experiments.tally import BROKEN, DIVERGED, FINAL, OVERALL, Tally, new_tally
+from tdtui.experiments.trials import Trials, prepare_trials
 from tdtui.worlds.simulator import Simulation
 
 LONGEST_EPISODE = 1_000_000
@@ -65,6 +66,8 @@ class Runner:
         if metrics.ERROR in self._measured:
             self._solved_worlds, aims = zip(*map(solved_world_for, runs), strict=True)
             self.aim = aims[0]
+        elif metrics.GREEDY in self._measured:
+            prepare_trials(arm.setup, experiment.horizon, experiment.design.runs, run.simulation)
         self._simulations = [each.simulation for each in runs]
         self._loop_settings, self.fault = run.loop_settings, ""
         unlimited = not (experiment.by_steps or arm.setup.settings.max_steps)
@@ -119,14 +122,15 @@ class Runner:
     def _take_runs(self, first: int, count: int, called_off: Ints | _Timer) -> Tally:
         block = self.new_tally(count)
         with closing(self._simulations[0].for_one_of_many_runs()) as simulation:
-            arguments = self._arguments(first, block, called_off, simulation)
-            if isinstance(called_off, _Timer):
-                self.loop.as_python(*arguments)
-            else:
-                self.loop(*arguments)
+            workspace, *others = self._arguments(first, block, called_off, simulation)
+            horizon = self._experiment.horizon
+            trials = Trials(self._setup, horizon, workspace.agent, simulation, called_off)
+            loop = self.loop.as_python if isinstance(called_off, _Timer) else self.loop
+            with closing(trials):
+                loop(workspace._replace(trials=trials.call), *others)
         suspects = (BROKEN, DIVERGED) if self._setup.method.own else (BROKEN,)
-        if simulation.fault:
-            self.fault = f"The environment failed: {simulation.fault}."
+        if fault := simulation.fault or trials.fault:
+            self.fault = f"The environment failed: {fault}."
         elif not self.fault and (failed := np.isin(block.fates, suspects)).any():
             self._find_fault(first + int(np.argmax(failed)))
         return block
@@ -146,7 +150,7 @@ class Runner:
             setup = replace(setup, chosen={**setup.chosen, "seed": seed})
         worlds = simulation.data, *(later.copy().data for later in self._simulations[1:])
         spread = None
-        if metrics.GREEDY in self._measured:
+        if metrics.GREEDY in self._measured and setup.world.model:
             spread = new_spread(self._solved_worlds[0].dynamics)
         schedule = self._schedule
         if isinstance(called_off, _Timer):

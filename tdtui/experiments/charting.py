@@ -18,11 +18,12 @@ _REACH, _REACH_OF_A_SWEEP = 1.5, 0.1
 _FEW_POINTS, _MOST_NAMED_PLACES = 12, 6
 
 
-def chart_of(results: Results) -> Chart:
+def chart_of(results: Results, span: int = OVERALL) -> Chart:
+    """`span` says which of its scores a sweep shows."""
     experiment, metric = results.experiment, results.experiment.metric
     known = [result for result in results.known if metric in result.curves]
     if experiment.design.sweep:
-        return _sweep(results, known)
+        return _sweep(results, known, span)
     ends = experiment.points.astype(float)
     # A mean over several episodes stands in their middle.
     x = (ends + np.append(0, ends[:-1]) + 1) / 2 if metric in metrics.OF_EPISODES else ends
@@ -46,7 +47,7 @@ def plain_number(value: Any) -> float | None:
     return value if isinstance(value, int | float) else None
 
 
-def _sweep(results: Results, known: list[Result]) -> Chart:
+def _sweep(results: Results, known: list[Result], span: int) -> Chart:
     experiment = results.experiment
     name, values = next(iter(experiment.design.sweep.items()))
     places = dict(zip(values, _places([plain_number(value) for value in values]), strict=True))
@@ -56,8 +57,7 @@ def _sweep(results: Results, known: list[Result]) -> Chart:
             r for r in known if r.arm.line == title and name in r.arm.setup.settings.declarations
         ]
         points = sorted(
-            (places[r.arm.setup.settings[name]], *r.score(experiment.metric, OVERALL))
-            for r in on_it
+            (places[r.arm.setup.settings[name]], *r.score(experiment.metric, span)) for r in on_it
         )
         if points:
             x, mean, margin = np.transpose(points)
@@ -80,7 +80,7 @@ def _sweep(results: Results, known: list[Result]) -> Chart:
     if to_scale and len(ticks) > _MOST_NAMED_PLACES:
         ticks = {}
         first = 0 if 0 < first <= last / 10 else first
-    title = heading(experiment, experiment.metric, OVERALL)
+    title = heading(experiment, experiment.metric, span)
     counted = all(place.is_integer() for place in places.values())
     return Chart(title, setting.symbol, first, last, low, high, lines, ticks, counted)
 

@@ -27,7 +27,7 @@ STEPS = Number(1, 10**10, whole=True)
 _MOST_KEPT = 5_000_000
 """Of runs, and of episodes, summed over all that is compared."""
 _USUAL_STEPS = 100_000
-_POINTS, _POINTS_OF_A_SWEEP = 100, 5
+_POINTS, _POINTS_WITH_TRIALS, _POINTS_OF_A_SWEEP = 100, 20, 5
 _HORIZONS = 100, 1000
 
 Sweep = Mapping[str, Sequence[Any]]
@@ -80,7 +80,7 @@ class Experiment:
         self.by_steps, self.length = _budget(self.world, setups, design)
         self.metric = self._usual_metric if design.metric is None else design.metric
         if self.metric not in self.metrics:
-            if self.metric in metrics.OF_THE_TABLE:
+            if self.metric in metrics.OF_THE_TABLE and self.metric != metrics.GREEDY:
                 self.world.need_a_model(METRICS[self.metric].name)
             choices = ", ".join(METRICS[metric].name for metric in self.metrics)
             raise BadInput(f"{METRICS[self.metric].name} cannot be measured here; use {choices}")
@@ -128,8 +128,12 @@ class Experiment:
     @cached_property
     def points(self) -> Ints:
         """The counts of steps, or of episodes, at which a run is measured."""
-        coarse = self.design.sweep and self.metric in metrics.OF_EPISODES
-        even = np.linspace(0, self.length, (_POINTS_OF_A_SWEEP if coarse else _POINTS) + 1)
+        count = _POINTS
+        if self.design.sweep and self.metric in metrics.OF_EPISODES:
+            count = _POINTS_OF_A_SWEEP
+        elif self.metric == metrics.GREEDY and self.world.model is None:
+            count = _POINTS_WITH_TRIALS
+        even = np.linspace(0, self.length, count + 1)
         points = np.unique(np.append(np.ceil(even), self.changes)).astype(np.int64)
         return points[(points > 0) & (points <= self.length)]
 
@@ -146,6 +150,8 @@ class Experiment:
             return _HORIZONS[1]
         limits = {arm.setup.settings.max_steps for arm in self.arms}
         usual = max(_HORIZONS[0], 2 * self.world.n_states // 100 * 100)
+        if self.world.model is None:  # Its number of states says nothing about its episodes.
+            usual = _HORIZONS[1]
         return min(usual if 0 in limits else min(limits), _HORIZONS[1])
 
     @cached_property
@@ -158,7 +164,7 @@ class Experiment:
         if self.world.continuing:
             absent |= {metrics.LENGTH, metrics.EPISODES, metrics.FINISHES, metrics.WRONG_START}
         if self.world.model is None:
-            absent |= set(metrics.OF_THE_TABLE)
+            absent |= set(metrics.OF_THE_TABLE) - {metrics.GREEDY}
         if arm.setup.predicts:
             absent |= {metrics.GREEDY, metrics.FINISHES, metrics.WRONG_START}
         return [metric for metric in range(len(METRICS)) if metric not in absent]

@@ -37,8 +37,7 @@ def as_json(results: Results) -> dict[str, Any]:
 def _result_as_json(result: Result) -> dict[str, Any]:
     scores: dict[str, dict[str, Any]] = {}
     for metric, span in result.scores:
-        mean, margin = result.score(metric, span)
-        band = Band(*np.array([mean, mean - margin, mean + margin]))
+        band = _band_of_a_score(result, metric, span)
         scores.setdefault(METRICS[metric].name, {})[_SPANS[span]] = _band_as_json(band)
     return {
         "method": result.arm.setup.method.name,
@@ -51,6 +50,11 @@ def _result_as_json(result: Result) -> dict[str, Any]:
         "scores": scores,
         "curves": {METRICS[m].name: _band_as_json(band) for m, band in result.curves.items()},
     }
+
+
+def _band_of_a_score(result: Result, metric: int, span: int) -> Band:
+    mean, margin = result.score(metric, span)
+    return Band(*np.array([mean, mean - margin, mean + margin]))
 
 
 def _band_as_json(band: Band) -> dict[str, Any]:
@@ -71,7 +75,8 @@ def write_csv(results: Results, output: Output) -> None:
     experiment = results.experiment
     places = list(experiment.design.sweep) or [experiment.unit.removesuffix("s")]
     rows = (row for result in results.known for row in _rows(results, result))
-    output.write_rows(chain([[*_FIRST_COLUMNS, *places, *Band._fields]], rows))
+    finals = [f"final_{name}" for name in Band._fields] if experiment.design.sweep else []
+    output.write_rows(chain([[*_FIRST_COLUMNS, *places, *Band._fields, *finals]], rows))
 
 
 def _rows(results: Results, result: Result) -> Iterator[list[Any]]:
@@ -79,13 +84,12 @@ def _rows(results: Results, result: Result) -> Iterator[list[Any]]:
     if metric not in result.curves:
         return
     settings = " ".join(map("=".join, typed_settings(setup).items()))
-    places, band = [[point] for point in experiment.points.tolist()], result.curves[metric]
+    places, band = [[point] for point in experiment.points.tolist()], list(result.curves[metric])
     if experiment.design.sweep:
-        mean, margin = result.score(metric, OVERALL)
         has = setup.settings.declarations
         places = [[setup.settings.show(n) if n in has else "" for n in experiment.design.sweep]]
-        band = Band(*np.array([[mean], [mean - margin], [mean + margin]]))
+        band = [np.array([x]) for span in _SPANS for x in _band_of_a_score(result, metric, span)]
     elif metric == metrics.RETURN and not experiment.by_steps:
-        places, band = [[n + 1] for n in range(experiment.length)], result.returns
+        places, band = [[n + 1] for n in range(experiment.length)], list(result.returns)
     for place, *numbers in zip(places, *map(json_numbers, band), strict=True):
         yield [setup.method.name, settings, METRICS[metric].name, result.runs, *place, *numbers]

@@ -31,7 +31,7 @@ METRICS = (
     Metric("return", "return while training",
            "the sum of an episode's rewards, exploring and all", +1),
     Metric("greedy", "greedy return",
-           "the greedy policy's exact expected return, with no exploring", +1),
+           "the greedy policy's return: exact, or with no model the mean of ten episodes", +1),
     Metric("finishes", "greedy chance of finishing",
            "the greedy policy's chance of ending the episode", +1),
     Metric("error", "RMS error", "the root mean square distance from the exact values", -1),

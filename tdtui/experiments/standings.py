@@ -81,23 +81,27 @@ class Ranking(NamedTuple):
 def rankings(results: Results, brief: bool = False) -> list[Ranking]:
     """Return the metric that was asked for, and then the other scores that are not all ties.
 
-    If `brief`, a sweep has each line's best only.
+    A sweep has the mean and the final score of that metric. If `brief`, of each line's best only.
     """
+    experiment = results.experiment
+    if experiment.design.sweep:
+        entrants = best_first(results, experiment.metric, OVERALL)
+        if brief:
+            entrants = list({result.arm.line: result for result in reversed(entrants)}.values())
+        return [_ranking(results, experiment.metric, span, entrants) for span in (OVERALL, FINAL)]
     first, *others = _all_rankings(results, brief)
     return [first, *(ranking for ranking in others if not ranking.tied)]
 
 
 def _all_rankings(results: Results, brief: bool) -> list[Ranking]:
     experiment, asked = results.experiment, results.experiment.metric
-    if experiment.design.sweep:
-        return [_ranking(results, asked, OVERALL, brief)]
     # Where none has a greedy policy, all follow a given one, and only the error is their own.
     predict = metrics.ERROR in experiment.metrics and metrics.GREEDY not in experiment.metrics
     shown = [metrics.ERROR] if predict else _OF_CONTROL
     others = [(m, FINAL) for m in shown if m in experiment.metrics and m != asked]
     wanted = [(asked, FINAL), *others]
     wanted.insert(2 if brief and asked == metrics.RETURN else 1, (asked, OVERALL))
-    return [_ranking(results, metric, span, brief) for metric, span in wanted]
+    return [_ranking(results, metric, span, results.known) for metric, span in wanted]
 
 
 def title_of(experiment: Experiment, arm: Arm) -> str:
@@ -167,11 +171,9 @@ def heading(experiment: Experiment, metric: int, span: int) -> str:
     return f"{label}, after {last} {experiment.unit}"
 
 
-def _ranking(results: Results, metric: int, span: int, brief: bool) -> Ranking:
-    experiment, ranked = results.experiment, best_first(results, metric, span)
-    if brief and experiment.design.sweep:
-        best_of_line = {result.arm.line: result for result in reversed(ranked)}
-        ranked = [result for result in ranked if best_of_line[result.arm.line] is result]
+def _ranking(results: Results, metric: int, span: int, entrants: Sequence[Result]) -> Ranking:
+    experiment = results.experiment
+    ranked = [result for result in best_first(results, metric, span) if result in entrants]
     leads = {other: lead_of(ranked[0], other, metric, span) for other in ranked[1:]}
     remarks: dict[Result, tuple[Place, str]] = {}
     tied = all(lead.is_none for lead in leads.values())
@@ -197,9 +199,9 @@ def _ranking(results: Results, metric: int, span: int, brief: bool) -> Ranking:
         for r in in_order
     ]
     column = _COLUMNS[metric]
-    if metric == experiment.metric and not experiment.design.sweep:
+    if metric == experiment.metric:
         # The return keeps its name, which sets it against the greedy policy's.
-        final = column if metric == metrics.RETURN else "at end"
+        final = column if metric == metrics.RETURN and not experiment.design.sweep else "at end"
         column = "overall" if span == OVERALL else final
     return Ranking(heading(experiment, metric, span), column, rows, tied and len(rows) != 1)
 

@@ -26,7 +26,7 @@ class Tally(NamedTuple):
     """Indexed [run, OVERALL or FINAL, metric]."""
     fates: Ints
     steps: Ints
-    """The steps taken, and the ways followed to evaluate the greedy policy."""
+    """The steps taken, and the work of evaluating the greedy policy, in halves of an update."""
 
 
 def new_tally(points: int, episodes: int, runs: int) -> Tally:

@@ -72,9 +72,8 @@ def _ranked(results: Results, span: int) -> Verdict:
         return Verdict(f"{luck} {full}", f"{luck} {brief}", f"In this one run {terse}")
     if span == OVERALL:
         each = " and each at its best" if len(experiment.lines) > 1 else ""
-        return Verdict(
-            f"Over all {experiment.length:,} {experiment.unit}{each}, {full}", brief, terse
-        )
+        whole = f"Over all {experiment.length:,} {experiment.unit}{each}, {full}"
+        return Verdict(whole + _another_at_the_end(results, contest), brief, terse)
     on_the_way = _contest(results, metric, OVERALL)
     if on_the_way.lead.is_real and not contest.lead.is_real:
         _, earlier, in_short = _claim(results, on_the_way)
@@ -132,6 +131,15 @@ def _contrast(results: Results, contest: _Contest) -> str:
     if not lead_of(ranked[0], contest.leader, metrics.GREEDY, FINAL).is_real:
         return ""
     return f", but {ranked[0].arm.title} has learnt a better greedy policy"
+
+
+def _another_at_the_end(results: Results, contest: _Contest) -> str:
+    """Say so if the final score prefers another setting than the mean does."""
+    metric = results.experiment.metric
+    best = best_first(results, metric, FINAL)[0]
+    if not lead_of(best, contest.leader, metric, FINAL).is_real:
+        return ""
+    return f"; at the end {title_of(results.experiment, best.arm)} does best"
 
 
 def _mishaps(results: Results) -> Verdict:

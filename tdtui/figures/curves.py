@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from tdtui.experiments.results import Results
 
 _SIZE, _DOTS_AN_INCH = (8, 4.5), 150
-_LETTERS_ACROSS, _LONGEST_NAME = 98, 26
+_LETTERS_ACROSS, _LONGEST_LABEL, _LONGEST_NAME = 98, 50, 26
 _MOST_MARKED_POINTS, _MOST_NAMED_ENDS, _MOST_TICKS = 20, 8, 12
 _ROW = 0.07
 """The height of a row of text, as a part of the plot's."""
@@ -48,17 +49,45 @@ def write_chart(chart: Chart, output: Output, subtitle: str, caption: str = "") 
         )
         if caption:
             figure.supxlabel(_wrapped(caption, _LETTERS_ACROSS), x=0.015, ha="left", size=10.5)
-        _draw_axes(axes, chart)
-        for line in chart.lines:
-            _draw_line(axes, chart, line)
-        if chart.reference:
-            axes.plot(*chart.reference[1:], color=style.MUTED, linewidth=1.2, dashes=(4, 3))
-        for place in chart.changes:
-            axes.axvline(place, color=style.MUTED, linewidth=1, linestyle=":")
+        _scale_axes(axes, chart)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="y", color=style.GRID)
+        axes.set_axisbelow(True)
+        _draw_lines(axes, chart)
         _name_lines(axes, chart)
 
 
-def _draw_axes(axes: "Axes", chart: Chart) -> None:
+def draw_on(axes: "Axes | None", chart: Chart) -> "Axes":
+    """Draw a chart in the user's own style, with a legend, on their axes or on a new figure's."""
+    if axes is None:
+        from matplotlib import pyplot
+
+        _, axes = pyplot.subplots(figsize=_SIZE, layout="constrained")
+    lines = [line._replace(title=_as_plain_text(line.title)) for line in chart.lines]
+    _scale_axes(axes, chart)
+    _draw_lines(axes, replace(chart, lines=lines))
+    axes.set_ylabel(_wrapped(chart.title, _LONGEST_LABEL))
+    if lines:
+        axes.legend()
+    return axes
+
+
+def _as_plain_text(title: str) -> str:
+    """Keep matplotlib from taking what lies between dollar signs for a formula."""
+    return title.replace("$", r"\$")
+
+
+def _draw_lines(axes: "Axes", chart: Chart) -> None:
+    for line in chart.lines:
+        _draw_line(axes, chart, line)
+    if chart.reference:
+        axes.plot(*chart.reference[1:], color=style.MUTED, linewidth=1.2, dashes=(4, 3))
+    for place in chart.changes:
+        axes.axvline(place, color=style.MUTED, linewidth=1, linestyle=":")
+
+
+def _scale_axes(axes: "Axes", chart: Chart) -> None:
     from matplotlib.ticker import MaxNLocator
 
     margin = 0.03 * (chart.high - chart.low)
@@ -79,10 +108,6 @@ def _draw_axes(axes: "Axes", chart: Chart) -> None:
         )
     spare = 0 if chart.logarithmic else 0.01 * (chart.last - chart.first)
     axes.set_xlim(chart.first - spare, chart.last + spare)
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.tick_params(axis="y", length=0)
-    axes.grid(axis="y", color=style.GRID)
-    axes.set_axisbelow(True)
 
 
 def _draw_line(axes: "Axes", chart: Chart, line: Line) -> None:
@@ -93,7 +118,7 @@ def _draw_line(axes: "Axes", chart: Chart, line: Line) -> None:
         each.clip(chart.low - 99 * span, chart.high + 99 * span)
         for each in (line.y, *(line.band or ()))
     )
-    axes.plot(line.x, y, color=colour, linewidth=2, marker=marker, markersize=4.5)
+    axes.plot(line.x, y, color=colour, linewidth=2, marker=marker, markersize=4.5, label=line.title)
     if band:
         axes.fill_between(line.x, band[0], band[1], color=colour, alpha=0.18, linewidth=0)
 

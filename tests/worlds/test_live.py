@@ -93,7 +93,7 @@ def test_whatever_needs_a_model_says_so():
     for attempt in (
         lambda: tdtui.solve(HALLWAY),
         lambda: setup_for(HALLWAY, "value-iteration"),
-        lambda: compared(HALLWAY, ["sarsa"], metric="greedy"),
+        lambda: compared(HALLWAY, ["sarsa"], metric="finishes"),
     ):
         with pytest.raises(BadInput, match=r"not available: .* runs live"):
             attempt()

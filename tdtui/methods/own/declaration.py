@@ -27,7 +27,8 @@ _DECADES = [float(f"{digit}e{power}") for power in range(-6, 7) for digit in (1,
 _LADDER = tuple(sorted([0.0, *_DECADES, *(-rung for rung in _DECADES)]))
 _OTHER_KEYWORDS = (
     "world method methods steps episodes runs metric sweep jobs log save overwrite explain "
-    "listener bins ranges rules env_args eval"
+    "listener bins ranges rules env_args eval env pane json csv plot paused speed saved resume "
+    "colours theme ascii bandwidth"
 )
 
 
