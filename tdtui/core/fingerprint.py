@@ -55,11 +55,15 @@ def _name_of(dtype: np.dtype[Any]) -> str:
 
 def _indexing_of(value: Any) -> Iterator[FunctionType]:
     if type(value) in TABLE_LIKE:
-        kind: Any = type(value)
-        yield from (kind.get, kind.put, kind.shape.fget)
+        yield from _methods_of(type(value))
     elif isinstance(value, tuple):
         for part in value:
             yield from _indexing_of(part)
+
+
+def _methods_of(kind: Any) -> list[FunctionType]:
+    """Return the code by which a class of named tuples is indexed, if it has any."""
+    return [kind.get, kind.put, kind.shape.fget] if kind in TABLE_LIKE else []
 
 
 @cache
@@ -98,7 +102,8 @@ def describe(value: Any) -> str:
     if isinstance(value, EnumType):
         return repr(dict(value.__members__))
     if isinstance(value, type) and hasattr(value, "_fields"):
-        return repr([vars(value).get(name) for name in ("_fields", "_field_defaults")])
+        fields = [vars(value).get(name) for name in ("_fields", "_field_defaults")]
+        return repr([*fields, *map(fingerprint, _methods_of(value))])
     if isinstance(value, np.ndarray):
         return _digest([types_of(value), str(value.shape), value.tobytes().hex()])
     if isinstance(value, tuple):
