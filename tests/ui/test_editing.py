@@ -77,7 +77,7 @@ def test_a_random_lake_comes_from_its_own_seed_and_can_be_crossed():
             load_world(f"random:{size}")
 
 
-@pytest.mark.parametrize("world", ["tests.envs:Hallway-v0", "MountainCar-v0", "CartPole-v1"])
+@pytest.mark.parametrize("world", ["tests.envs:Hallway-v0", "Acrobot-v1", "CartPole-v1"])
 async def test_a_world_with_no_model_can_be_looked_at_every_way(world):
     async with driving(world, "sarsa") as ui:
         await ui.press(
