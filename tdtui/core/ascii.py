@@ -1,6 +1,7 @@
 """Stand-ins for the characters that ASCII lacks."""
 
 import codecs
+import re
 import unicodedata
 from functools import cache
 
@@ -19,6 +20,8 @@ _IN_FULL = {"±": "+-", "∞": "inf", "…": "...", "⋯": "..."} | {
     letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
     for letter in "αβγδεκλπρστ"
 }
+_ASSIGNED = re.compile(r"(\w\(.*\)|^ *[wv]) +$")
+"""After a value such as Q(S,A), or after weights, an arrow is no move."""
 _HIGH_DOTS, _LOW_DOTS = 0b00011011, 0b11100100
 _MOST_DOTS_OF_A_LINE = 5
 
@@ -40,7 +43,8 @@ def spelt_out(error: UnicodeError) -> tuple[str, int]:
     """An error handler for encoding text in which widths do not matter."""
     assert isinstance(error, UnicodeEncodeError)
     lacking = error.object[error.start : error.end]
-    if lacking == "←" and error.object.endswith(") ", 0, error.start):  # Q(S,A) ← is no move.
+    line = error.object[error.object.rfind("\n", 0, error.start) + 1 : error.start]
+    if lacking == "←" and _ASSIGNED.search(line):
         lacking = ASSIGNMENT
     return "".join(_IN_FULL.get(c) or stand_in(c) for c in lacking), error.end
 

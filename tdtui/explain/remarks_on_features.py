@@ -10,7 +10,6 @@ from tdtui.explain.multi_step import MultiStep
 from tdtui.explain.remark import Remark, usually
 from tdtui.explain.update import Update
 from tdtui.explain.words import (
-    action_name,
     counted,
     entry_name,
     number,
@@ -110,15 +109,14 @@ def _on_the_spread(update: Update, main: MainUpdate) -> Remark:
     if update.values_changed > len(main.writes[0].active.features):
         weights = counted(update.values_changed, "weight")
         return usually(
-            f"In all {weights} move, so values change along the way here and a tile's width "
-            "around it.",
-            "Values change all along the way here.",
+            f"In all {weights} move, so values move along the recent path, and up to a tile's "
+            "width from it.",
+            "Values move along the recent path.",
         )
     tiles, axes = update.setup.settings.features.tiles, update.setup.world.numbering.axes
     widths = [f"{number((a.high - a.low) / tiles, 3)} in {a.name}" for a in axes if a.binned]
     width = " and ".join(widths) if len(widths) <= _MOST_AXES_NAMED else f"1/{tiles} of each range"
-    action = main.written.action
-    values = "Values" if action is None else f"Values of {action_name(action, update.names)}"
+    values = "Values" if main.written.action is None else "This action's values"
     return usually(
         f"{values} move up to a tile's width away ({width}), and less the further they are.",
         f"{values} move up to a tile's width away.",

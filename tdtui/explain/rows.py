@@ -142,7 +142,7 @@ def weights_row(line: Assignment, written: Entry | None = None) -> Row:
         vector = vector if write.traces is None else "z"
         step = row_of(line._replace(formula=write.formula), written)
         symbols += [*step.symbols, Words(f"·{vector}")]
-        numbers += [*step.numbers, Words(f" × {vector}")]
+        numbers += [*step.numbers, Words(f"·{vector}")]
         size = number(write.step)
         result += f" − {size[1:]}·{vector}" if size[0] == "−" else f" + {size}·{vector}"
     return Row(name, BECOMES, symbols, numbers, Words(result, "written", True))

@@ -37,7 +37,7 @@ STEP = r"([+−]) ([\d.e-]+)·(x′|x|z)"
 
 
 def value_of(text):
-    return eval(text.replace("−", "-").replace("×", "*"))
+    return eval(text.replace("−", "-").replace("×", "*").replace("·", "*"))
 
 
 def full_text(worked):
@@ -58,7 +58,7 @@ def check_arithmetic(text):
     """Work every sum that is written out. A row of weights must hold for each vector alone."""
     text = re.sub(r"\n +(?== )", " ", text)
     sums = re.findall(r"[=←⇐] ([-−+×/()\d.e ]+) [=≈] +([-−\d.e]*\d)", text)
-    for numbers, result in re.findall(r"= [wv] ([-−+×/()\d.exz′ ]+) = [wv] (.*)", text):
+    for numbers, result in re.findall(r"= [wv] ([-−+×·/()\d.exz′ ]+) = [wv] (.*)", text):
         for sign, size, vector in re.findall(STEP, result):
             alone = re.sub(r"x′|x|z", lambda m, v=vector: str(int(m[0] == v)), numbers)
             sums.append((alone, sign + size))
@@ -121,7 +121,7 @@ def test_bairds_first_solid_step_by_hand():
     text = " ".join(full_text(worked).split())
     assert "δ = target − V(S) = 11.88 − 3 = 8.88" in text
     assert "ρ = π/b = 1/0.1429 = 7" in text
-    assert "w + 0.01 × 7 × 8.88 × x = w + 0.6216·x" in text
+    assert "w + 0.01 × 7 × 8.88·x = w + 0.6216·x" in text
     assert "V(S) + α·ρ·δ·|x|² = 3 + 0.01 × 7 × 8.88 × 5 = 6.108" in text
     assert "S′ shares 1 of the 2 active features of S, and V(S′) moves by +1.243" in text
     assert "spreads to 6 other states" in text
@@ -234,7 +234,9 @@ def test_a_users_rule_on_weights_is_worked_as_it_was_done(tmp_path, line, world,
     (path := tmp_path / "mine.py").write_text(f"def mine(agent, t, p):\n  Q = agent.Q\n  {line}\n")
     (worked,) = worked_updates(world, "q-learning", 1, after=5, **settings)
     update, method = worked.update, load_rule(str(path))
-    before = update.before._replace(memory=method.new_memory(None, None, None))
+    before = update.before._replace(
+        memory=method.new_memory(update.before.Q, worked.world, update.setup.settings)
+    )
     after = before._replace(Q=before.Q._replace(w=before.Q.w.copy()))
     method.rule(after, update.t, update.p)
     worked = WorkedUpdate(replace(update, method=method, before=before, after=after), worked.world)
