@@ -49,7 +49,8 @@ class _Diagram:
         self._update, self._names = worked.update, worked.names.within(width // 2 + 1)
         self._read = values_read(worked.main, worked.backup)
         # The spine stays where it is from step to step, even where the last state has no branches.
-        branches = self._update.method.off_policy or any(term.parts for term in self._read)
+        may_branch = self._update.method.off_policy and not self._update.setup.predicts
+        branches = may_branch or any(term.parts for term in self._read)
         branches &= len(self._read) < 2
         self._spine = 2
         if branches:

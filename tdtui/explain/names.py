@@ -108,10 +108,12 @@ class RowNames:
         return int(np.ravel_multi_index(tuple(places), tuple(sizes), mode="clip"))
 
     def _listed(self, numbers: list[str]) -> str:
-        name = f"({', '.join(numbers)})"
-        for count in range(len(numbers) - 1, 0, -1):
-            if cell_len(name) > self.longest:
-                name = f"({', '.join(numbers[:count])}, …)"
+        """There is room for every minus sign, so that all names keep as many numbers."""
+        for count in range(len(numbers), 0, -1):
+            kept = numbers[:count]
+            name = f"({', '.join(kept)}{', …' if count < len(numbers) else ''})"
+            if cell_len(name) + sum(not each.startswith("−") for each in kept) <= self.longest:
+                break
         return name
 
 

@@ -11,6 +11,7 @@ from tdtui.explain.remark import Remark, usually
 from tdtui.explain.update import Update
 from tdtui.explain.words import (
     counted,
+    digits_to_show,
     entry_name,
     number,
     signed,
@@ -55,7 +56,9 @@ def _on_the_group(update: Update, main: MainUpdate, size: int) -> Iterator[Remar
 
 def _on_the_sum(update: Update, main: MainUpdate, value: str) -> Remark:
     write, *others = main.writes
-    active, moves = write.active, f"goes from {number(main.old)} to {number(main.new)}"
+    active, digits = write.active, digits_to_show(main.new - main.old, main.old)
+    old, new = number(main.old, digits), number(main.new, digits)
+    moves = f"stays near {new}" if old == new else f"goes from {old} to {new}"
     is_alone = not (others or update.method.display.corrects_the_gradient)
     is_one_step_along_x = is_alone and write.traces is None
     if active.are_distinct_tiles:

@@ -155,3 +155,27 @@ def test_different_steps_are_not_headed_as_the_same():
     first, second = frames = frames_of(timeline)
     assert first.update.t[:2] != second.update.t[:2]
     assert "The same step" not in columns_of(frames, 80, 6)[0]
+
+
+def test_a_table_and_tiles_that_are_yoked_show_the_same_step():
+    setups = [setup_for("MountainCar-v0", "sarsa", features=each) for each in ("tiles:8x8", "bins")]
+    timeline = Timeline.of(*setups, yoked=True)
+    timeline.advance(5)
+    timeline.advance(1)
+    frames = [timeline.frame(pane) for pane in range(2)]
+    draw_updates(canvas := Canvas(160, 9), frames, True)
+    heading, titles, *working = canvas.plain_lines()
+    assert "The same step in both" in heading
+    assert "Q(≈" in titles[80:]
+    assert [("α/8·δ·x" in line[:80], "α/8" in line[80:]) for line in working].count(
+        (True, False)
+    ) == 1
+
+
+def test_the_traces_of_observations_stand_beside_a_wide_update():
+    timeline = Timeline.of(setup_for("MountainCar-v0", "sarsa-lambda", trace="replacing"))
+    timeline.advance(1)
+    draw_update(canvas := Canvas(160, 9), timeline.frame())
+    beside = " ".join(" ".join(line[122:] for line in canvas.plain_lines()).split())
+    assert "now" in beside
+    assert "━ 1 z·x/8, from 8 weights" in beside

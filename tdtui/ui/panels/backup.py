@@ -16,7 +16,9 @@ _ONE_STEP_ROWS = 12
 def backup_size(setup: Setup) -> tuple[int, int]:
     """Return the ideal width and height, with the heading."""
     if steps := steps_listed(setup):
-        return _IDEAL_WIDTH, 3 * steps + (6 if setup.method.off_policy else 3)
+        return _IDEAL_WIDTH, 3 * steps + (
+            6 if setup.method.off_policy and not setup.predicts else 3
+        )
     return _IDEAL_WIDTH, _ONE_STEP_ROWS
 
 

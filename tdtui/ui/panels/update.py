@@ -42,7 +42,7 @@ def rows_for_updates(setups: Sequence[Setup], width: int) -> tuple[int, int]:
 
 def _ideal_rows(setup: Setup, width: int) -> int:
     sentences = 2 if width < SENTENCE_WIDTH else 1
-    display, extra = setup.method.display, _rows_for_weights(setup, width)
+    display, extra = setup.method.display, _rows_for_features(setup, width)
     if steps := steps_listed(setup):
         # Besides a header and the sum, there is an estimate or else more to say.
         return steps + 3 + extra + sentences + (1 if width < SENTENCE_WIDTH else 0)
@@ -53,11 +53,12 @@ def _ideal_rows(setup: Setup, width: int) -> int:
     return 3 + extra + sentences + (1 if width < TARGET_WIDTH else 0)
 
 
-def _rows_for_weights(setup: Setup, width: int) -> int:
-    """One row says how they move. A wide panel also lists them, before and after, and says more."""
-    if not setup.settings.features.has_weights:
-        return 0
-    return 4 if width >= WEIGHTS_WIDTH else 1
+def _rows_for_features(setup: Setup, width: int) -> int:
+    """One row says how weights move. A wide panel lists them too, and has a row more for words."""
+    features, is_wide = setup.settings.features, width >= WEIGHTS_WIDTH
+    if features.has_weights:
+        return 4 if is_wide else 1
+    return 1 if is_wide and not features.is_a_table else 0
 
 
 def draw_update(canvas: Canvas, frame: Frame) -> None:
