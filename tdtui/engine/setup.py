@@ -307,7 +307,8 @@ def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
     reason = _why_not_these_settings(setup) or method.refusal(setup.world, setup.settings)
     if world.continuing and "gamma" in setup.in_use and setup.settings.gamma == 1:
         reason = f"{world.name} never ends, so gamma must be below 1; or use differential-sarsa"
-    if world.numbering.leaves_out and not method.perceives:
+    is_tiled = setup.settings.features.kind == "tiles"
+    if world.numbering.leaves_out and not (method.perceives or is_tiled):
         reason = (
             f"a table cannot hold the {len(world.numbering.axes)} numbers that {world.name} "
             "observes; use neural-sarsa, or give --bins with 1 for each number to leave out"

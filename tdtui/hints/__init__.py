@@ -3,7 +3,7 @@
 from tdtui.engine.progress import Progress
 from tdtui.exact.evaluation import Evaluation
 from tdtui.hints.hint import Hint
-from tdtui.hints.live import live_hint
+from tdtui.hints.live import live_hint, weights_moved
 from tdtui.hints.stalls import divergence_hint, stall_hint
 from tdtui.hints.worlds import reach_hint, reward_hint
 
@@ -45,8 +45,13 @@ def _acting_at_random(progress: Progress) -> Hint | None:
 
 
 def _idle_rule(progress: Progress) -> Hint | None:
-    setup, agent = progress.setup, progress.by_state
-    changed = (agent.Q[agent.visits > 0] != setup.settings.initial_q).any()
-    if setup.method.own and progress.curve.totals.any() and progress.params.alpha and not changed:
-        return Hint("The rule has changed no value: it has to assign to agent.Q[t.s, t.a]")
-    return None
+    setup, agent = progress.setup, progress.agent
+    if not (setup.method.own and progress.curve.totals.any() and progress.params.alpha):
+        return None
+    if setup.settings.features.has_weights:
+        changed = weights_moved(progress) > 0
+    else:
+        changed = (agent.Q[agent.visits > 0] != setup.settings.initial_q).any()
+    if changed:
+        return None
+    return Hint("The rule has changed no value: it has to assign to agent.Q[t.s, t.a]")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdtui.core.errors import BadInput
+from tdtui.core.feature_choice import FeaturesKind
 from tdtui.core.kinds import show_number
 from tdtui.core.numbers import precise
 from tdtui.core.settings import parse_values
@@ -96,7 +97,9 @@ def stall_hint(progress: Progress, evaluation: Evaluation) -> Hint | None:
         cause = "The greedy policy goes round in a loop"
     else:
         cause = f"It is stuck at {precise(now, 3)}, and the best is {precise(best, 3)}"
-    if progress.steps_unchanged < progress.step and _as_it_is(question).steps_needed:
+    if _misreads_chance(setup):
+        cause += ", for its model keeps only a move's latest outcome"
+    elif progress.steps_unchanged < progress.step and _as_it_is(question).steps_needed:
         return Hint(f"{cause}: what it learnt before holds it back, so restart")
     advice, steps_needed = _advice(question)
     if steps_needed > progress.step:
@@ -112,7 +115,8 @@ def _round_up(count: int) -> int:
 def _is_diverging(progress: Progress, evaluation: Evaluation) -> bool:
     """No true value can be more than all rewards at their largest, for as long as they count."""
     setup, gamma, Q = progress.setup, progress.params.gamma, progress.by_state.Q
-    if setup.method.local:  # Only rules with memory can blow up.
+    # Only rules with memory, or with weights that states share, can blow up.
+    if setup.method.local and not setup.settings.features.has_weights:
         return False
     counted: float = progress.step
     if gamma < 1 and "gamma" in setup.in_use:
@@ -150,8 +154,15 @@ def _stays_as_poor(trial: _Trial, now: float) -> bool:
     return _is_far_below(later, trial.best) and gain <= _CLEAR_GAIN * (trial.best - later)
 
 
+def _effort(setup: Setup) -> float:
+    """Return about how many one-step updates of a table a step costs."""
+    features = setup.settings.features
+    weights_a_value = features.number if features.kind == "tiles" else 1
+    return setup.method.effort(setup.settings) * max(1, weights_a_value / 2)
+
+
 def _trial_steps(setup: Setup, patience: int = 1) -> int:
-    affordable = int(_MOST_WORK / setup.method.effort(setup.settings))
+    affordable = int(_MOST_WORK / _effort(setup))
     return min(patience * max(setup.world.usual_steps, _FEWEST_STEPS), affordable)
 
 
@@ -187,7 +198,7 @@ def _advice(question: _Question) -> tuple[Advice, int]:
         for patience, tried in ((1, changes), (4, [({}, setup), *changes])):
             for advice, changed in tried:
                 steps = _trial_steps(changed, patience)
-                work_left -= int(steps * changed.method.effort(changed.settings))
+                work_left -= int(steps * _effort(changed))
                 if work_left >= 0 and (steps_needed := _trial(changed, steps).steps_needed):
                     return advice, steps_needed
     return changes[0][0] if changes else {}, 4 * setup.world.usual_steps
@@ -218,6 +229,14 @@ def _candidates(setup: Setup) -> Iterator[Advice]:
     smaller_steps = {"alpha": f"{alpha / 5:.1g}"} if alpha else {"alpha": "0.1"}
     less_exploring = {"epsilon": "0.01"}
 
+    if _misreads_chance(setup):
+        yield {"method": DEFAULT_METHOD}
+    if not settings.features.is_a_table:  # States that need different actions may look alike.
+        kind = FeaturesKind()
+        if settings.features.kind == "tiles":
+            yield {"features": kind.show(kind.nudge(kind.nudge(settings.features, 1), 1))}
+        yield {"features": "table"}
+        yield optimism | {"features": "table"}
     if settings.gamma == 1 and not (setup.world.need_a_model("advice").mean_reward < 0).any():
         yield {"gamma": "0.99"}  # Where delay costs nothing, a loop ties with the way out.
     if not alpha:
@@ -236,6 +255,13 @@ def _candidates(setup: Setup) -> Iterator[Advice]:
     yield optimism | {"method": DEFAULT_METHOD, "alpha": "0.1"}
     yield optimism | {"method": DEFAULT_METHOD, "alpha": "0.1"} | less_exploring
     yield {"epsilon": "0.5"}
+
+
+def _misreads_chance(setup: Setup) -> bool:
+    """Whether it learns only from a model of the latest outcomes, in a world where those vary."""
+    world = setup.world
+    varies = (world.need_a_model("advice").chance > 0).sum(axis=2) > 1
+    return setup.method.name == "prioritized-sweeping" and bool(varies[world.reachable].any())
 
 
 def _optimistic_start(setup: Setup) -> str:

@@ -50,6 +50,14 @@ def following(hint, world, **options):
         ("random:16", {"initial_q": 0, "steps": 20_000}, "try initial-q 1 and steps"),
         ("random:16", {"slip": 0.2, "initial_q": 0.1}, "It is stuck"),
         ("random:12", {"method": "monte-carlo"}, "try"),
+        pytest.param("frozenlake-noslip", {"features": "groups:2"}, "try features table", marks=pytest.mark.slow),
+        pytest.param(
+            "dyna-maze",
+            {"method": "sarsa", "features": "tiles:1x2"},
+            "try features",
+            marks=pytest.mark.slow,
+        ),
+        ("frozenlake", {"method": "prioritized-sweeping"}, "latest outcome: try method q-learning"),
         ("frozenlake", {"alpha": 0}, "try alpha 0.1"),
         ("frozenlake", {"alpha": 1}, "try alpha 0.2"),
         ("frozenlake", {"method": "sarsa", "policy": "random"}, "random policy's values"),
@@ -133,6 +141,8 @@ def test_a_run_that_is_held_back_by_what_it_learnt_before():
     ("world", "options", "poor", "good"),
     [
         ("MountainCar-v0", {"epsilon": 0.7, "steps": 150_000}, -200, -190),
+        ("MountainCar-v0", {"features": "tiles:1x1", "steps": 150_000}, -198, -120),
+        ("CartPole-v1", {"features": "groups:2", "steps": 100_000}, 60, 300),
         ("CartPole-v1", {"bins": 20, "steps": 100_000}, 60, 90),
     ],
 )
@@ -183,12 +193,40 @@ class Dial(gym.Env):
         (Lock(0), {}, "No episode has paid anything: try initial-q 1", 0.2),
         (Lock(1), {"max_steps": 15}, "step limit: try max-steps 150", -25),
         (Dial(), {"bins": 24, "max_steps": 100, "gamma": 0}, "bins are so fine", 85),
+        pytest.param(
+            Dial(),
+            {"features": "tiles:2x24", "max_steps": 100, "gamma": 0},
+            "tiles are so fine",
+            85,
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_hints_in_peoples_own_environments(env, options, words, good):
     hint = tdtui.train(env, steps=100_000, **options).hint
     assert words in hint
     assert following(hint, env, steps=100_000, **options).returns[-100:].mean() > good
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"features": "tiles:8x8", "bins": 5, "epsilon": 0.9}, {"epsilon": "0"}),
+        ({"features": "tiles:1x1"}, {"features": "tiles:8x8"}),
+        ({"features": "groups:3"}, {"features": "tiles:8x8"}),
+        ({"bins": 5}, {"bins": "18,11"}),
+        ({"method": "monte-carlo"}, {"method": "sarsa-lambda"}),
+        ({"method": "monte-carlo", "features": "bins"}, {"method": "q-learning"}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Monte Carlo hardly")
+def test_advice_on_poor_returns_suits_the_features(options, advice):
+    """No agent finds the flag in 2 steps, so short episodes can stand for a long, poor run."""
+    run = tdtui.train("MountainCar-v0", episodes=50, max_steps=2, **options).run
+    run.history.recent["reward"], progress = -200, run.progress()
+    progress = progress._replace(curve=run.curve(), steps_unchanged=10**6)
+    assert hint_for(progress, None).advice.items() >= advice.items()
+    assert {"bins", "features"} & hint_for(progress, None).advice.keys() <= advice.keys()
 
 
 @pytest.mark.parametrize("world", built_in_worlds())
