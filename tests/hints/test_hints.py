@@ -50,7 +50,12 @@ def following(hint, world, **options):
         ("random:16", {"initial_q": 0, "steps": 20_000}, "try initial-q 1 and steps"),
         ("random:16", {"slip": 0.2, "initial_q": 0.1}, "It is stuck"),
         ("random:12", {"method": "monte-carlo"}, "try"),
-        pytest.param("frozenlake-noslip", {"features": "groups:2"}, "try features table", marks=pytest.mark.slow),
+        pytest.param(
+            "frozenlake-noslip",
+            {"features": "groups:2"},
+            "try features table",
+            marks=pytest.mark.slow,
+        ),
         pytest.param(
             "dyna-maze",
             {"method": "sarsa", "features": "tiles:1x2"},

@@ -48,6 +48,8 @@ class Familiar:
     """Returns an environment with a table that is the same as the unwrapped one."""
     with_tiles: Values = field(default_factory=dict)
     """If it is learnt with tiles unless bins are asked for: the defaults that go with tiles."""
+    traces_with_tiles: Values = field(default_factory=dict)
+    """More of those, which are only for the methods with traces."""
     axes_for_tiles: Sequence[Axis] = ()
     """Those of the compiled task, if tiles do better on them than on what is observed."""
 
@@ -98,7 +100,9 @@ _BY_CLASS = {
         },
         benchmark=Benchmark(poor_return=-198, bins=(18, 11)),
         task="MountainCar",
-        with_tiles=_WITH_TILES,
+        # With α 0.2 and λ 0.9, one greedy policy in 15 misses Gymnasium's threshold.
+        with_tiles=_WITH_TILES | parse_values({"alpha": 0.1}),
+        traces_with_tiles=parse_values({"lambda": 0.93}),
     ),
     "CartPoleEnv": Familiar(
         rules=_cart_pole_rules,

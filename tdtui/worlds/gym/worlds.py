@@ -144,7 +144,10 @@ def _with_its_defaults(world: World, known: Familiar, binning: Binning) -> World
     if binning.asks_for_bins:
         return world
     return replace(
-        world, method="sarsa-lambda", defaults={**known.defaults, "features": USUAL_TILES}
+        world,
+        method="sarsa-lambda",
+        defaults={**known.defaults, "features": USUAL_TILES},
+        defaults_by_method={**world.defaults_by_method, "traces": known.traces_with_tiles},
     )
 
 
