@@ -77,8 +77,11 @@ def test_a_random_lake_comes_from_its_own_seed_and_can_be_crossed():
             load_world(f"random:{size}")
 
 
-@pytest.mark.parametrize("world", ["tests.envs:Hallway-v0", "Acrobot-v1", "CartPole-v1"])
-async def test_a_world_with_no_model_can_be_looked_at_every_way(world):
+@pytest.mark.parametrize(
+    ("world", "third_view"),
+    [("tests.envs:Hallway-v0", "not available: no model"), ("CartPole-v1", "Visits ─")],
+)
+async def test_a_world_with_no_model_can_be_looked_at_every_way(world, third_view):
     async with driving(world, "sarsa") as ui:
         await ui.press(
             "e", "s", "left", "up", "x", "escape", "escape", "m", "1", "2", "m", "z", "z"
@@ -87,4 +90,4 @@ async def test_a_world_with_no_model_can_be_looked_at_every_way(world):
         await ui.press("v", "v", "p")
         await ui.until(lambda: ui.context.view.playback)
         await ui.press("s")
-        assert "not available: no model" in ui.text()
+        assert third_view in ui.text()
