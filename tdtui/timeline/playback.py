@@ -61,4 +61,5 @@ def _steps_until_going_round(steps: Records, hopeful: Flags) -> int | None:
 def _told(steps: Records, ending: str = "") -> tuple[Records, str]:
     ending = ending or ("finished" if steps[-1]["terminated"] else "was cut off")
     reward = precise(steps["reward"].sum())
-    return steps, f"{ending} after {len(steps):,} steps, with a return of {reward}."
+    length = "1 step" if len(steps) == 1 else f"{len(steps):,} steps"
+    return steps, f"{ending} after {length}, with a return of {reward}."

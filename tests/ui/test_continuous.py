@@ -13,7 +13,7 @@ from tdtui.methods.neural import renew
 from tdtui.timeline.frames import played_frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import BG, CHAR, FG
-from tdtui.ui.drawing.plane import Plane
+from tdtui.ui.drawing.plane import Plane, slice_point
 from tdtui.ui.drawing.plane_views import heat_on
 from tdtui.ui.drawing.slides import write_map_figure
 from tdtui.ui.drawing.spread import spread_by_state, spread_on
@@ -21,6 +21,7 @@ from tdtui.ui.drawing.weights_chart import weights_chart
 from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.ui.panels.world import draw_world
 from tdtui.ui.presentation import near_optimum_for, plane_axes
+from tdtui.worlds.catalogue import load_world
 from tests.ui.driving import driving
 from tests.ui.pictures import frame_after, painted, panels_of, text_of
 
@@ -93,6 +94,15 @@ def test_a_pixel_has_the_state_that_the_world_gives_its_observation():
     plane = Plane(world, np.array([0.5, -0.9, 0, 0]), 16, 8)
     read = [world.numbering.read(point)[0] for point in plane.unscaled_points]
     assert plane.states.tolist() == read
+
+
+def test_at_speed_the_slice_is_one_that_has_been_visited():
+    frame = frame_after(0, load_world("Acrobot-v1", bins="6"))
+    numbering, visits = frame.setup.world.numbering, np.zeros_like(frame.agent.visits)
+    hanging, upright = (numbering.read([cos, 0, cos, 0, 0, 0])[0] for cos in (1, -1))
+    visits[[hanging, upright], 0] = 3, 2
+    frame = replace(frame, agent=frame.agent._replace(visits=visits))
+    assert hanging in Plane(frame.setup.world, slice_point(frame, False, None), 6, 6).states
 
 
 def test_the_first_update_spreads_one_tile_around_its_observation_and_all_else_is_quiet():

@@ -115,7 +115,7 @@ def round_ticks(first: float, last: float, width: int, counted: bool) -> dict[fl
 
 
 def ticks_within(first: float, last: float, most: int) -> dict[float, str]:
-    """Return about so many round places between two ends, and never fewer than two."""
+    """Return round places between two ends: up to about `most`, but at least two."""
     return _multiples(first, last, next(round_steps((last - first) / max(most, 5))))
 
 

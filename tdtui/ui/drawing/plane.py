@@ -15,6 +15,7 @@ from tdtui.worlds.world import World
 
 _STEPS_ON_A_SLICE = 32
 """A slice shows only the latest steps, for the earlier ones were taken far from it."""
+_JUST_INSIDE = 0.999
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,7 @@ class Plane:
 def slice_point(frame: Frame, followable: bool, cursor: int | None) -> Floats:
     """Return an observation for the plane to go through: the cursor's, or else the agent's.
 
-    At speed the agent's slices would flicker past, so its mean observation stands in, rounded.
+    At speed the agent's slices would flicker past, so a usual one stands in.
     """
     world = frame.setup.world
     middles: Floats = world.numbering.middles
@@ -94,8 +95,20 @@ def slice_point(frame: Frame, followable: bool, cursor: int | None) -> Floats:
         return np.asarray(middles[cursor])
     if followable:
         return frame.shown_observation
-    visits = frame.by_state.visits.sum(axis=1)
-    return np.asarray((visits @ middles / max(1, visits.sum())).round(1))
+    return _usual_point(world, frame.by_state.visits.sum(axis=1))
+
+
+def _usual_point(world: World, visits: Ints) -> Floats:
+    """Return the point of the most visited slice of cells that is nearest to the mean."""
+    axes, middles = world.numbering.axes, world.numbering.middles
+    if not visits.any():
+        return np.zeros(len(axes))
+    sizes = [axis.size for axis in axes]
+    by_slice = visits.reshape(sizes).sum(axis=plane_axes(world), keepdims=True)
+    middle = middles[np.broadcast_to(by_slice, sizes).argmax()]
+    reach = np.array([_JUST_INSIDE / axis.size if axis.binned else 0 for axis in axes])
+    mean = (visits @ middles / visits.sum()).round(1)
+    return np.asarray(mean.clip(middle - reach, middle + reach))
 
 
 def unscaled(axes: Sequence[Axis], points: Floats) -> Floats:

@@ -95,7 +95,7 @@ def _plot_of(frames: Sequence[Frame]) -> Chart | None:
 
 
 def _write_images(frames: Sequence[Frame], output: Output) -> None:
-    """All are cut through the mean observation of the first pane's agent."""
+    """All are cut through the slice in which the first pane's agent usually is."""
     world, titles = frames[0].setup.world, titles_of([frame.setup for frame in frames])
     plane = Plane(world, slice_point(frames[0], False, None), _PIXELS, _PIXELS)
     heats = [heat_on(plane, views_of(frame)[0], frame, None) for frame in frames]

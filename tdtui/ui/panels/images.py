@@ -14,11 +14,12 @@ from tdtui.ui.drawing.sketch import Sketch
 from tdtui.ui.drawing.spread import SPREAD_NOTE, spread_on, with_spread
 from tdtui.ui.drawing.viewport import paint_pixels
 from tdtui.ui.drawing.views import Heat
+from tdtui.ui.presentation import plane_axes
 from tdtui.worlds.layout import Layout
 from tdtui.worlds.numbering import Axis
 
-_LEFT, _BELOW = 6, 2
-"""The columns for the numbers of the upright axis, and the rows for the other's and the caption."""
+_BELOW = 2
+"""The rows for the numbers of the level axis, and for the caption."""
 _LEVELS_TO_A_COLOUR = 2
 """With fewer colours, fewer pixels change from one frame to the next."""
 _ROWS_A_TICK = 3
@@ -27,8 +28,10 @@ _GLYPHS_APART = 5, 2
 
 def plane_for(frame: Frame, width: int, height: int, followable: bool, cursor: int | None) -> Plane:
     """Return the plane that fills so many characters, with its axes and its caption."""
-    through = slice_point(frame, followable, cursor)
-    return Plane(frame.setup.world, through, max(1, width - _LEFT), 2 * max(1, height - _BELOW))
+    world, rows = frame.setup.world, max(1, height - _BELOW)
+    labels = _upright_ticks(world.numbering.axes[plane_axes(world)[1]], rows).values()
+    columns = max(1, width - 1 - max(map(len, labels), default=0))
+    return Plane(world, slice_point(frame, followable, cursor), columns, 2 * rows)
 
 
 def policy_key(layout: Layout, width: int) -> list[Span]:
@@ -63,7 +66,8 @@ class RunImage:
     def draw(self, canvas: Canvas, notes: list[str]) -> None:
         """Draw the image and, below it, as many of the notes as fit."""
         plane = self.plane
-        area = canvas.part(_LEFT, 0, plane.width, plane.height // 2)
+        left = max(0, canvas.width - plane.width)
+        area = canvas.part(left, 0, plane.width, plane.height // 2)
         if (area.width, 2 * area.height) != (plane.width, plane.height):
             return
         colours, spread = self._colours(), None
@@ -82,7 +86,7 @@ class RunImage:
         where = plane.where if len(plane.where) <= canvas.width else "a slice"
         spread_note = "" if spread is None else SPREAD_NOTE
         caption = joined([self.heat.note, *notes, where, spread_note], canvas.width)
-        indent = min(_LEFT, canvas.width - len(caption))
+        indent = min(left, canvas.width - len(caption))
         below = canvas.part(indent, area.height + 1, canvas.width - indent, 1)
         below.write_centred(0, Span(caption, palette.MUTED))
 
@@ -133,14 +137,18 @@ def _draw_axes(canvas: Canvas, area: Canvas, across: Axis, up: Axis) -> None:
     """The names take two corners of the image, where an agent seldom comes."""
     area.write(0, 0, Span(f"↑ {up.name}", palette.TEXT))
     area.write_right(area.height - 1, Span(f"{across.name} →", palette.TEXT))
-    for value, label in axes.ticks_within(up.low, up.high, area.height // _ROWS_A_TICK).items():
+    left = canvas.width - area.width
+    for value, label in _upright_ticks(up, area.height).items():
         row = area.height - 1 - _place(value, up, area.height)
-        if len(label) < _LEFT:
-            canvas.write(_LEFT - 1 - len(label), row, Span(label, palette.MUTED))
+        canvas.write(left - 1 - len(label), row, Span(label, palette.MUTED))
     ticks = axes.round_ticks(across.low, across.high, area.width, counted=False)
     labels = {_place(value, across, area.width): label for value, label in ticks.items()}
     for x, label in axes.spaced(labels, area.width, "").items():
-        canvas.write(_LEFT + x, area.height, Span(label, palette.MUTED))
+        canvas.write(left + x, area.height, Span(label, palette.MUTED))
+
+
+def _upright_ticks(axis: Axis, rows: int) -> dict[float, str]:
+    return axes.ticks_within(axis.low, axis.high, rows // _ROWS_A_TICK)
 
 
 def _place(value: float, axis: Axis, count: int) -> int:
