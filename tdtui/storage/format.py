@@ -150,6 +150,7 @@ class SavedEdit(Struct):
     setup: Count
     curve_start: int
     point: Count
+    is_a_phase: bool = False
 
 
 class SavedSteering(Struct):

@@ -68,7 +68,9 @@ def snapshot_of(study: Study) -> Snapshot:
         for i, group in enumerate([*kept, timeline.group.copy()])
     ]
     edits = [
-        saved.SavedEdit(step, e.pane, number_of(e.outline, e.world), e.curve_start, e.point)
+        saved.SavedEdit(
+            step, e.pane, number_of(e.outline, e.world), e.curve_start, e.point, e.is_a_phase
+        )
         for step, listed in timeline.edit_log.edits.items()
         for e in listed
     ]
@@ -223,7 +225,9 @@ def _edit_log(file: saved.SavedStudy, setups: list[_StoredSetup]) -> EditLog:
         if isinstance(event, saved.SavedEdit):
             insist(event.pane < panes, "an edit is of no pane")
             outline, world = _entry(setups, event.setup)
-            edit = Edit(event.pane, outline, world, event.curve_start, event.point)
+            edit = Edit(
+                event.pane, outline, world, event.curve_start, event.point, event.is_a_phase
+            )
             edit_log.add_edit(event.step, edit)
         else:
             actions = event.action, event.next_action

@@ -21,10 +21,12 @@ class Edit(NamedTuple):
     curve_start: int = -1
     point: int = 0
     """Where it falls on the curve that began at step `curve_start`, if that is known."""
+    is_a_phase: bool = False
+    """Whether the world changes by itself. The pane then keeps the method and settings it has."""
 
 
 class EditLog:
-    """Events are added in the order of their steps."""
+    """The edits and the steering of a group, with the phases of its world among the edits."""
 
     def __init__(self, worlds: WorldRecords | None = None) -> None:
         self.worlds = worlds or WorldRecords()
@@ -43,6 +45,20 @@ class EditLog:
 
     def setup_of(self, edit: Edit) -> Setup:
         return replace(edit.outline, world=self.worlds.world_of(edit.world))
+
+    def setup_after(self, edit: Edit, before: Setup) -> Setup:
+        """Return what an edit makes of a pane's set-up."""
+        setup = self.setup_of(edit)
+        return before.with_edited_world(setup.world) if edit.is_a_phase else setup
+
+    def phases_of(self, pane: int) -> list[tuple[int, Edit]]:
+        listed = ((step, edit) for step, edits in self.edits.items() for edit in edits)
+        return [(step, edit) for step, edit in listed if edit.is_a_phase and edit.pane == pane]
+
+    def has_a_future(self, step: int) -> bool:
+        """Whether anybody has done anything after this step."""
+        later = (edit for at, edits in self.edits.items() if at > step for edit in edits)
+        return any(at >= step for at in self.steering) or not all(e.is_a_phase for e in later)
 
     def add_edit(self, step: int, edit: Edit) -> None:
         self.edits.setdefault(step, []).append(edit)
@@ -64,12 +80,15 @@ class EditLog:
         place = bisect_right(self._eventful, step)
         return self._eventful[place] if place < len(self._eventful) else NEVER
 
-    def drop_after(self, step: int) -> None:
+    def drop_after(self, step: int, phases_too: bool = False) -> None:
         self.steering.pop(step, None)
+        phases: list[tuple[int, Edit]] = []
         while self._eventful and self._eventful[-1] > step:
             later = self._eventful.pop()
-            self.edits.pop(later, None)
+            phases += [(later, edit) for edit in self.edits.pop(later, ()) if edit.is_a_phase]
             self.steering.pop(later, None)
+        for later, edit in () if phases_too else phases:
+            self.add_edit(later, edit)
 
     def points_edited(self, pane: int, curve_start: int) -> list[int]:
         edits = (edit for listed in self.edits.values() for edit in listed)
@@ -88,8 +107,9 @@ class EditLog:
         return edit_log
 
     def _note(self, step: int) -> None:
-        if self._eventful[-1:] != [step]:
-            self._eventful.append(step)
+        place = bisect_right(self._eventful, step)
+        if place == 0 or self._eventful[place - 1] != step:
+            self._eventful.insert(place, step)
 
 
 def edits_for_phases(panes: Sequence[Mapping[int, Setup]]) -> EditLog:
@@ -97,7 +117,7 @@ def edits_for_phases(panes: Sequence[Mapping[int, Setup]]) -> EditLog:
     edit_log = EditLog()
     for step in sorted(panes[0].keys() - {0}):
         for pane, setups in enumerate(panes):
-            edit_log.add_edit(step, edit_log.edit_to(setups[step], pane))
+            edit_log.add_edit(step, edit_log.edit_to(setups[step], pane)._replace(is_a_phase=True))
     return edit_log
 
 

@@ -112,7 +112,7 @@ class Training:
             run.status = Status.GOING
         self._checkpoints.note_learning(RunGroup([run]), seconds)
         for edit in self._edit_log.edits.get(run.step, ()):
-            run.change(self._edit_log.setup_of(edit))
+            run.change(self._edit_log.setup_after(edit, run.setup))
 
     @property
     def _share_done(self) -> float:
@@ -130,12 +130,13 @@ def ready_to_go_on(timeline: Timeline, changed: Callable[[Setup], Setup] | None)
     """
     edit_log, now = timeline.edit_log, timeline.group.step
     later = [(step, edit) for step, edits in edit_log.edits.items() if step > now for edit in edits]
-    edit_log.drop_after(now)
+    edit_log.drop_after(now, phases_too=True)
     if changed:
         timeline.change(changed(timeline.run.setup))
     for step, edit in later:
         if changed:
-            edit = edit_log.edit_to(changed(edit_log.setup_of(edit)), edit.pane)
+            again = edit_log.edit_to(changed(edit_log.setup_of(edit)), edit.pane)
+            edit = again._replace(is_a_phase=edit.is_a_phase)
         edit_log.add_edit(step, edit)
 
 

@@ -16,6 +16,10 @@ def regroup(
     origin, edit_log = timeline.checkpoints.before(0), timeline.edit_log.for_panes(panes)
     runs = [origin.runs[pane].copy() for pane in panes]
     if newcomer:
+        if phases := timeline.edit_log.phases_of(0):
+            newcomer = newcomer.with_edited_world(origin.runs[0].setup.world)
+        for step, edit in phases:
+            edit_log.add_edit(step, edit._replace(pane=len(runs)))
         runs.append(Run(newcomer))
         runs[-1].sit_out(origin.step)  # A past that could not be replayed begins later than 0.
     group: RunGroup = replace(origin, runs=runs, yoked=yoked and len(runs) > 1)
@@ -24,6 +28,7 @@ def regroup(
         check_yoking(setups)
         for edits in edit_log.edits.values():
             for edit in edits:
-                setups[edit.pane] = edit.outline
+                if not edit.is_a_phase:
+                    setups[edit.pane] = edit.outline
             check_yoking(setups)
     return Timeline(group, edit_log)

@@ -93,9 +93,14 @@ class Timeline:
         return self._updates[pane]
 
     def change(self, setup: Setup, pane: int = 0) -> None:
-        """Go on with other settings or another method. A future that was rewound is dropped."""
-        self._drop_the_future()
+        """Go on with other settings or another method. A future that was rewound is dropped.
+
+        The phases that are to come stay, unless this is an edit of the map that they would undo.
+        """
         run = self.group.runs[pane]
+        old, new = run.setup.world, setup.world
+        is_redrawn = old.grid != new.grid or (old.layout.letters != new.layout.letters).any()
+        self._drop_the_future(phases_too=bool(is_redrawn))
         self._change(run, setup)
         edit = self.edit_log.edit_to(setup, pane)
         edit = edit._replace(curve_start=int(run.at["curve_start"]), point=run.points)
@@ -227,11 +232,11 @@ class Timeline:
             observation_of(run),
         )
 
-    def _drop_the_future(self) -> None:
+    def _drop_the_future(self, phases_too: bool = False) -> None:
         now = self._furthest = self.group.step
         self.revision += 1
         self.checkpoints.drop_after(now)
-        self.edit_log.drop_after(now)
+        self.edit_log.drop_after(now, phases_too)
         self._samples = {step: sample for step, sample in self._samples.items() if step <= now}
 
     def _move(self, until_step: int, goal: Goal) -> None:
@@ -260,7 +265,8 @@ class Timeline:
         if now == 0 or now == self._next_sample(now - 1):
             self._samples[now] = list(map(sample_of, self.group.runs))
         for edit in self.edit_log.edits.get(now, ()):
-            self._change(self.group.runs[edit.pane], self.edit_log.setup_of(edit))
+            run = self.group.runs[edit.pane]
+            self._change(run, self.edit_log.setup_after(edit, run.setup))
 
     def _change(self, run: Run, setup: Setup) -> None:
         began = time.perf_counter()

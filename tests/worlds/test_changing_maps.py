@@ -8,8 +8,11 @@ from tdtui.core.errors import BadInput
 from tdtui.exact.evaluation import evaluation_of
 from tdtui.experiments.study import new_study
 from tdtui.storage.studies import open_study
+from tdtui.timeline.regrouping import regroup
 from tdtui.worlds.catalogue import load_world
+from tdtui.worlds.editing import with_tile
 from tests.support import follow, save, setup_for
+from tests.ui.driving import driving
 
 DOOR = """
 map = ["S#G", "..."]
@@ -51,6 +54,34 @@ def test_a_wall_moves_for_the_agent_the_exact_answer_and_a_saved_run(load, featu
     assert again.run.equals(timeline.run)
     follow(again.travel(50))
     assert steps_to_the_goal(again.run) == 4
+
+
+def test_the_wall_still_moves_after_other_settings_steering_or_another_pane(load, tmp_path):
+    study = new_study([setup := load(DOOR)])
+    study.timeline.advance(10)
+    study.timeline.change(study.timeline.run.setup.with_values({"gamma": 0.5}))
+    study.timeline.steer(0, 0)
+    save(study, tmp_path / "run")
+    for timeline in (study.timeline, open_study(tmp_path / "run").timeline):
+        timeline.change(timeline.run.setup.with_values({"gamma": 0.6}))
+        timeline.advance(100)
+        assert (steps_to_the_goal(timeline.run), timeline.run.params.gamma) == (2, 0.6)
+    pair = regroup(timeline, [0], yoked=False, newcomer=timeline.run.setup)
+    for length in (4, 2):
+        pair.advance(60)
+        assert list(map(steps_to_the_goal, pair.group.runs)) == [length, length]
+
+    edited = new_study([setup]).timeline
+    edited.change(edited.run.setup.with_edited_world(with_tile(setup.world, (1, 0), "G")))
+    edited.advance(200)
+    assert steps_to_the_goal(edited.run) == 1
+
+
+async def test_a_restart_begins_with_the_first_map(load):
+    async with driving(load(DOOR.replace("100", "2")).world, "sarsa") as ui:
+        for keys, is_open in (("sss", True), ("r", False), ("sss", True)):
+            await ui.press(*keys)
+            assert ui.frame.setup.world.reachable[1] == is_open
 
 
 @pytest.mark.parametrize(

@@ -151,7 +151,10 @@ def restart(context: Context) -> None:
     if trainer.missing:
         context.warn(trainer.missing)
         return
-    study = new_study(trainer.setups, yoked=trainer.yoked)
+    setups = trainer.setups
+    if changing := context.experiments.design.world:
+        setups = [setup.with_edited_world(changing) for setup in setups]
+    study = new_study(setups, yoked=trainer.yoked)
     study.timeline.focus = trainer.focus
     restarted = "Restarted. The same seed and settings give the same run"
     context.leave_the_run(once_saved=f"{restarted}; o has the old one.")

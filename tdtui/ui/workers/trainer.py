@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from tdtui.core.compiling import ON_COMPILE
 from tdtui.core.errors import BadInput
-from tdtui.engine.arguments import NEVER, Status
+from tdtui.engine.arguments import Status
 from tdtui.engine.setup import Setup
 from tdtui.engine.stopping import why_it_stopped
 from tdtui.experiments.study import Study
@@ -171,7 +171,7 @@ class Trainer:
         """Go on learning with other settings or another method in these panes."""
 
         def edit() -> None:
-            if self.timeline.edit_log.next_event(self.timeline.group.step) < NEVER:
+            if self.timeline.edit_log.has_a_future(self.timeline.group.step):
                 self._news = "This edit replaces what you had done after this step."
             for pane in _existing(list(setups), self.timeline):
                 self.timeline.change(setups[pane], pane)
