@@ -62,7 +62,9 @@ def check(file: str, methods: list[str], world: str | None, as_json: bool, **typ
     if world is not None:
         with others_print_aside():
             (setup,), _ = setups_for(world, methods, typed)
-        defaults = {name: setup.settings[name] for name in setup.in_use if name != "trace-cutoff"}
+        # A log is of a table, whatever features the world has by default.
+        used = (name for name in setup.in_use if name not in ("trace-cutoff", "features"))
+        defaults = {name: setup.settings[name] for name in used}
         chosen, loaded_world = defaults | chosen, setup.world
         log = with_endings_from(loaded_world, log)
     stated = stated_hypothesis(log, method, chosen, loaded_world, first_table)

@@ -28,6 +28,16 @@ _MOST_ROWS = 64
 _PLOT_SIZE = 72, 10
 
 
+def _beside_the_best(trained: "Trained") -> str:
+    from tdtui.exact.mountain_car import near_optimum_of  # It imports SciPy.
+
+    if trained.exact:
+        return f"Exactly: {trained.exact.summary(digits=4)}"
+    if near := near_optimum_of(trained.run.setup.world, trained.run.params.gamma):
+        return f"Approximately: the best return is {precise(near.best_return, 3)}"
+    return "Exactly: not available without a model"
+
+
 def training_as_text(trained: "Trained") -> str:
     run, evaluation = trained.run, trained.exact
     setup, world, curve = run.setup, run.setup.world, run.curve()
@@ -49,13 +59,12 @@ def training_as_text(trained: "Trained") -> str:
         where = " at the middle of each cell" if _sees_more_than_cells(setup) else ""
         seen = row_any(run.by_state.visits > 0) | setup.plans
         policy = _policy_on_map(layout, greedy_actions(run.by_state.Q) & seen)
-        exactly = evaluation.summary(digits=4) if evaluation else "not available without a model"
         lines += [
             "",
             f"Greedy policy{where} (+ a tie, · never visited)",
             *policy,
             "",
-            f"Exactly: {exactly}",
+            _beside_the_best(trained),
         ]
     if evaluation and evaluation.error is not None:
         typical, worst = precise(evaluation.error), precise(evaluation.worst_error)

@@ -77,6 +77,17 @@ def test_the_wall_still_moves_after_other_settings_steering_or_another_pane(load
     assert steps_to_the_goal(edited.run) == 1
 
 
+def test_the_wall_moves_in_an_exported_environment():
+    env = tdtui.make_env("shortcut-maze")
+    env.reset(seed=0)
+    up_from_the_corner = []
+    for steps in (2999, 1):
+        for _ in range(steps):
+            env.step(1)
+        up_from_the_corner.append(env.unwrapped.P[44][3][0][1])
+    assert up_from_the_corner == [44, 35]
+
+
 async def test_a_restart_begins_with_the_first_map(load):
     async with driving(load(DOOR.replace("100", "2")).world, "sarsa") as ui:
         for keys, is_open in (("sss", True), ("r", False), ("sss", True)):

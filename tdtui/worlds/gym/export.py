@@ -6,22 +6,32 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from tdtui.worlds.grid import with_slip
 from tdtui.worlds.world import World
 
 Info = dict[str, Any]
 
 
 class WorldEnv(gym.Env[int, int]):
-    """An action that a state does not offer does what its first one does: see `action_mask`."""
+    """An action that a state does not offer does what its first one does: see `action_mask`.
+
+    A world with phases changes by the steps that this object has taken, in all its episodes.
+    """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
 
     def __init__(self, world: World, render_mode: str | None = None) -> None:
-        table = self._table = world.need_a_model("make_env")
+        table = world.need_a_model("make_env")
         self.world, self.render_mode, self.s = world, render_mode, int(table.starts.argmax())
         self.observation_space = gym.spaces.Discrete(table.n_states)  # type: ignore[assignment]
         self.action_space = gym.spaces.Discrete(table.n_actions)  # type: ignore[assignment]
-        self.initial_state_distrib = table.starts
+        self._steps, self._phases = 0, dict(world.phases)
+        self._take_up(world)
+
+    def _take_up(self, phase: World) -> None:
+        table = self._table = with_slip(phase, self.world.slip).need_a_model("make_env")
+        self._layout, self.initial_state_distrib = phase.layout, table.starts
+        vars(self).pop("P", None)
         own = np.arange(table.n_actions)
         self._meant = np.where(table.offered, own, table.offered.argmax(axis=1)[:, None])
         self._starts, self._upto = table.starts.cumsum(), table.chance.cumsum(axis=2)
@@ -50,10 +60,13 @@ class WorldEnv(gym.Env[int, int]):
         self.s, reward = int(table.next[outcome]), float(table.reward[outcome])
         if table.noise is not None:
             reward += float(table.noise[outcome] * self.np_random.normal())
+        self._steps += 1
+        if self._steps in self._phases:
+            self._take_up(self._phases[self._steps])
         return self.s, reward, bool(table.ends[outcome]), False, self._info()
 
     def render(self) -> Any:
-        layout = self.world.layout.around(self.s)
+        layout = self._layout.around(self.s)
         letters = np.where(layout.states == self.s, "@", layout.letters)
         return "\n".join(map("".join, letters)) + "\n" if self.render_mode == "ansi" else None
 
