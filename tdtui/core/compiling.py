@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -182,8 +182,40 @@ def _overload(function: Any, manner: Manner = Manner.INLINE) -> Callable[[Any], 
     from numba.extending import overload
 
     options: Any = {"no_cpython_wrapper": True, **_OPTIONS_BY_MANNER[manner]}
+    if manner is not Manner.GUARDED:  # A user's code may print or raise, which needs the whole.
+        options["pipeline_class"] = _pipeline_for_kernels()
     decorator: Callable[[Any], Any] = overload(function, jit_options=options, strict=False)
     return decorator
+
+
+@cache
+def _pipeline_for_kernels() -> type:
+    """Return a compiler that stops once a kernel can be linked into a loop.
+
+    numba would also optimise each kernel and make machine code of it, which nothing ever calls.
+    That is a fifth of the whole wait, and the loop comes out no faster for it.
+    """
+    from numba.core.codegen import JITCodeLibrary
+    from numba.core.compiler import Compiler
+
+    class LibraryToLink(JITCodeLibrary):
+        codegen: Any = SimpleNamespace(set_env=lambda name, environment: None)
+
+        def _optimize_final_module(self) -> None:
+            pass
+
+        def _finalize_final_module(self) -> None:
+            self._finalized = True
+
+        def get_pointer_to_function(self, name: str) -> int:
+            return 0
+
+    class Pipeline(Compiler):
+        def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
+            library = LibraryToLink(target.codegen(), "kernel")  # type: ignore[no-untyped-call]
+            super().__init__(typing, target, library, *others)  # type: ignore[no-untyped-call]
+
+    return Pipeline
 
 
 def _teach_indexing() -> None:
@@ -231,10 +263,9 @@ def _teach_indexing() -> None:
 
 @contextmanager
 def _no_unrolling_for_unknown_lengths() -> Iterator[None]:
-    """Each kernel is optimised alone before it is inlined.
+    """Such loops are over a few actions or tiles, and unrolling them only makes more code.
 
-    A loop that was unrolled there for an unknown length would stay so, even once the length is
-    known to be 4. LLVM has the option only for the whole process, so it is put back afterwards.
+    LLVM has the option only for the whole process, so it is put back afterwards.
     """
     from llvmlite import binding
 

@@ -56,6 +56,10 @@ def order(
     return code
 
 
+def is_any_helper_compiling() -> bool:
+    return any(helper.is_compiling for helper in list(_helpers))
+
+
 def dismiss_helpers() -> None:
     """End the helpers' processes now, and not when they have been idle for a while."""
     with _lock:
@@ -68,6 +72,7 @@ class _Helper:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self.is_compiling = False
 
     def take_orders(self) -> None:
         while taken := self._next_order():
@@ -78,6 +83,7 @@ class _Helper:
                 except Exception:  # Whoever ordered it compiles it, and sees any error then.
                     self.end_process()
                     code.set_result(None)
+            self.is_compiling = False
             _orders.task_done()
         self.end_process()
 
@@ -100,6 +106,7 @@ class _Helper:
         if code := code_cache.read(source.label):
             meanwhile()
             return code
+        self.is_compiling = True
         process = self._process = self._process or _start_process()
         _send(_packed(source), cast(IO[bytes], process.stdin))
         meanwhile()

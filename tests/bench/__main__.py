@@ -5,9 +5,19 @@ import sys
 import tempfile
 import warnings
 
-from tests.bench import commands, debugger, defaults, engine, own_code, screen, seeds, ssh
+from tests.bench import (
+    commands,
+    debugger,
+    defaults,
+    empty_cache,
+    engine,
+    own_code,
+    screen,
+    seeds,
+    ssh,
+)
 
-USUAL = (engine, seeds, own_code, debugger, commands, screen, ssh)
+USUAL = (engine, seeds, own_code, debugger, commands, empty_cache, screen, ssh)
 PARTS = {part.__name__.rpartition(".")[2]: part.main for part in USUAL}
 ON_REQUEST = {"defaults": defaults.main, "soak": screen.soak}
 

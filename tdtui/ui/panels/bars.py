@@ -69,6 +69,8 @@ def draw_rules(canvas: Canvas, trainer: Trainer, hint: str | None, steering: boo
         )
         waits = " · A′ is your next one" if setup.method.looks_ahead else ""
         notice = Span(f"You act: arrows or {digits}{waits} · m ends", palette.AGENT)
+    elif trainer.awaits_machine_code:
+        notice = Span("Compiling for this machine, once: slower for a few seconds", palette.WARNING)
     if len(rules) + len(notice.text) + 4 > canvas.width and notice.text:
         canvas.write(1, 0, notice)
     else:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tdtui.core.compiling import ON_COMPILE
 from tdtui.core.errors import BadInput
+from tdtui.core.helpers import is_any_helper_compiling
 from tdtui.engine.setup import Setup
 from tdtui.experiments.experiment import Design, Experiment
 from tdtui.ui.workers.background import BackgroundThread, post
@@ -80,7 +81,7 @@ class ExperimentRunner:
         """Why there is no report."""
         if self.fault:
             return self.fault
-        if self._compiling:
+        if self._compiling or is_any_helper_compiling():
             return "Compiling for this machine, once: a few seconds…"
         return "Working them out…"
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from tdtui.core.compiling import ON_COMPILE
 from tdtui.core.errors import BadInput
+from tdtui.core.helpers import is_any_helper_compiling
 from tdtui.engine.arguments import Status
 from tdtui.engine.setup import Setup
 from tdtui.engine.stopping import why_it_stopped
@@ -26,6 +27,9 @@ from tdtui.ui.workers.search import CurrentSearch
 from tdtui.ui.workers.steering import Steering
 
 T = TypeVar("T")
+
+_SPEED_OF_PYTHON = 10_000
+"""About so many steps a second can be taken while the machine code is not yet there."""
 
 
 class Trainer:
@@ -64,6 +68,7 @@ class Trainer:
         self.focus = study.timeline.focus
         self.paused = paused
         self.compiling = False
+        """Whether learning has stopped for the compiler, as it must for a user's rule."""
         self.missing = ""
         """Why these runs can only be looked at, if so."""
         self.current_search = CurrentSearch()
@@ -91,6 +96,12 @@ class Trainer:
     @property
     def measured_speed(self) -> float:
         return self._clock.measured_speed
+
+    @property
+    def awaits_machine_code(self) -> bool:
+        """Whether learning is slower than it was asked to be, until a helper has compiled it."""
+        wants_speed = self.current_search.under_way or self.pace.speed > _SPEED_OF_PYTHON
+        return self.running and wants_speed and is_any_helper_compiling()
 
     @property
     def on_its_way(self) -> bool:
