@@ -24,7 +24,8 @@ def draw_long_walk(
     """Plot the estimates, and return the row above the plot that is left for the strip."""
     below = canvas.part(0, 1, canvas.width, canvas.height - 1)
     area = plot_estimates(below, estimates_chart([frame], evaluation), evaluation, frame, colour)
-    return canvas.part(canvas.width - area.width, 0, area.width, 1)
+    width = area.width or canvas.width
+    return canvas.part(canvas.width - width, 0, width, 1)
 
 
 def draw_strip(

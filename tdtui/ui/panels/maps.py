@@ -133,24 +133,29 @@ class RunMap:
         canvas.write_centred(height, Span(caption, palette.MUTED))
 
     def _draw_as_a_plot(self, canvas: Canvas, notes: list[str]) -> None:
-        frame, looks = self.frame, (self.heat, self.scale, self.spread, self.cursor)
         above = canvas.part(0, 0, canvas.width, canvas.height - 1)
-        if plots_weights(frame):
-            states = StatesOfVectors(frame, *looks)
-            left = states.width_within(
-                above.width - max(_LEAST_WEIGHTS, above.width // 3), above.height
-            )
-            if left:
-                states.draw(above.part(0, 0, left, above.height))
-            area = draw_chart(
-                above.part(left, 0, above.width - left, above.height), weights_chart([frame])
-            )
-            area.write(0, 0, Span("weights ", palette.TEXT))
+        if plots_weights(self.frame):
+            self._draw_weights(above)
         else:
-            draw_strip(draw_long_walk(above, frame, self.evaluation, self.colour), frame, *looks)
+            row = draw_long_walk(above, self.frame, self.evaluation, self.colour)
+            draw_strip(row, self.frame, self.heat, self.scale, self.spread, self.cursor)
         spread_note = "" if self.spread is None else SPREAD_NOTE
         caption = joined([self.heat.note, *notes, spread_note], canvas.width)
         canvas.write_centred(above.height, Span(caption, palette.MUTED))
+
+    def _draw_weights(self, canvas: Canvas) -> None:
+        """Plot them beside the states or, with no room for those, name the agent's state."""
+        frame, title = self.frame, [Span("weights ", palette.TEXT)]
+        states = StatesOfVectors(frame, self.heat, self.scale, self.spread, self.cursor)
+        room = canvas.width - max(_LEAST_WEIGHTS, canvas.width // 3)
+        if left := states.width_within(room, canvas.height):
+            states.draw(canvas.part(0, 0, left, canvas.height))
+        else:
+            here = frame.setup.world.layout.name(frame.shown_state)
+            title.append(Span(f" @ {here} ", palette.INK, palette.AGENT, True))
+        plot = canvas.part(left, 0, canvas.width - left, canvas.height)
+        area = draw_chart(plot, weights_chart([frame]))
+        (area if area.width else plot).write(0, 0, *title)
 
     def _draw_diagram(self, canvas: Canvas) -> Canvas:
         """Draw a small graph with its values. Return the room for each action's, if they fit."""
