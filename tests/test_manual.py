@@ -55,7 +55,8 @@ async def test_the_tour():
 
 
 @pytest.mark.parametrize("text", [text for text in blocks("python") if "import tdtui" in text])
-def test_programs(text):
+def test_programs(text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(text, {})
 
 

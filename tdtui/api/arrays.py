@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from tdtui.core.errors import BadInput, quote
 from tdtui.core.files import existing_file, naming
 from tdtui.core.types import Floats
 from tdtui.engine.setup import Setup
-from tdtui.logcheck.first_values import load_table
 from tdtui.worlds.world import Phase, Policies, World
 
 _MAY_BE_ARRAYS = ("initial_q", "policy", "target")
@@ -70,8 +68,9 @@ def check_first_values(setup: Setup) -> None:
 
 
 def _read(name: str) -> Floats:
-    path: Path | None = existing_file(name)
-    if path is None:
+    from tdtui.logcheck.first_values import load_table  # All of `check` comes with it.
+
+    if (path := existing_file(name)) is None:
         raise BadInput(f"there is no file {quote(name)}")
     with naming(path):
         return load_table(path)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tdtui.api.arguments import MethodLike, Name, Options, WorldLike, parsed_methods, registry_with
+from tdtui.api.arrays import split_off_arrays
 from tdtui.api.trained import Effort, Trained
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.files import existing_file
@@ -81,6 +82,8 @@ def copy_to_go_on(
     timeline, methods = kept.study.timeline, kept.study.methods
     if fixed := given.keys() & {"bins", "ranges", "initial_q", "seed"}:
         raise BadInput(f"{min(fixed)} shapes how a run begins, so one that goes on keeps its own")
+    if arrays := split_off_arrays(given):
+        raise BadInput(f"{min(arrays)} can be an array only when a run begins")
     values, new_method = parse_values(given, methods.settings), None
     if isinstance(method, str):
         new_method, own = methods.parse(method)

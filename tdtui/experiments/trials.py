@@ -14,7 +14,7 @@ from tdtui.worlds.simulator import Simulation
 
 EPISODES_OF_A_TRIAL = 10
 CALLED_OFF = -1
-_WORK_OF_A_CALL = 40_000
+_WORK_OF_A_CALL = 20_000
 """Python's share of a trial takes as long as so many one-step updates."""
 
 

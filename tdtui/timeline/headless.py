@@ -52,13 +52,18 @@ class Training:
         self._until_step = NEVER if steps is None else self.first_step + steps
         self._until_episode = NEVER if episodes is None else self._first_episode + episodes
         self._return_log = ReturnLog(np.zeros(0) if returns is None else returns)
-        self.seconds = 0.0
-        """The time spent learning, without compiling, explaining or writing the log."""
+        self._seconds_of_chunks = 0.0
         self.notice = ""
         """What the user has to know about the way in which it went on."""
 
     @property
+    def seconds(self) -> float:
+        """The time spent learning, without compiling, explaining, or logging steps and returns."""
+        return self._seconds_of_chunks - self._return_log.seconds
+
+    @property
     def returns(self) -> Floats:
+        """Those of the present curve, which an edit may have started again."""
         return self._return_log.returns[-self.run.points :] if self.run.points else np.zeros(0)
 
     def timeline(self) -> Timeline:
@@ -97,7 +102,7 @@ class Training:
             else:
                 until_step = min(self._until_step, self._edit_log.next_event(first))
                 took = chunker.take(min(until_step - first, _LOG_ROWS if log else NEVER), advance)
-            self.seconds += took
+            self._seconds_of_chunks += took
             if log and tape is not None:
                 steps = np.arange(first, run.step)
                 log.write(_as_csv(run.logged(1) if watcher else tape[steps % _LOG_ROWS]))

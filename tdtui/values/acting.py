@@ -71,7 +71,8 @@ class Reader:
 
     def _counted_state(self, observation: Any, info: Info) -> int:
         state = self._world.environment.state_of(observation, info)
-        if not 0 <= state < self._n_states:
+        is_a_fraction = isinstance(observation, float) and observation != state
+        if is_a_fraction or not 0 <= state < self._n_states:
             raise ValueError(observation)
         return state
 

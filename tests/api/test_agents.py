@@ -11,14 +11,25 @@ import pytest
 import tdtui
 from tdtui.cli.main import main
 from tdtui.engine.greedy import GreedyRun, apart_from
+from tdtui.experiments.study import new_study
 from tdtui.timeline import returns as return_log
 from tests.envs import Hallway, Spaces
+from tests.support import save, setup_for
 
 OLD_FILES = sorted((Path(__file__).parents[1] / "storage").glob("version1*.tdtui"))
 
 
 def halving(agent, t, p):
     agent.Q[t.s, t.a] += 0.5 * (t.r + t.discount * agent.Q[t.s2].max() - agent.Q[t.s, t.a])
+
+
+def always_left(agent, s, p, bits):
+    return 3
+
+
+@tdtui.method(choose=always_left)
+def stubborn(agent, t, p):
+    agent.Q[t.s, t.a] -= 1
 
 
 class Wanderer(gym.Env):
@@ -126,7 +137,11 @@ def test_spaces_that_start_elsewhere_masks_and_what_is_no_observation(tmp_path):
 @pytest.mark.parametrize(
     ("world", "method", "options"),
     [
-        ("cliff", "dyna-q", {"epsilon": "linear:1:0.1:400steps", "max_steps": 30, "n": 1}),
+        (
+            "cliff",
+            "dyna-q",
+            {"epsilon": "0.1 + 0.9 * exp(-0.3 * episode)", "max_steps": 30, "n": 1},
+        ),
         ("MountainCar-v0", "sarsa-lambda", {}),
         ("CartPole-v1", "n-step-sarsa", {}),
         ("walk19", "td", {"features": "groups:3"}),
@@ -175,6 +190,24 @@ def test_files_of_format_1_go_on(file):
     assert at_once.steps == old.steps + 40
 
 
+def test_one_pane_of_several_goes_on(tmp_path):
+    study = new_study([setup_for("cliff", method) for method in ("sarsa", "q-learning")])
+    study.timeline.advance(60)
+    save(study, file := tmp_path / "panes.tdtui")
+    assert tdtui.load(file).method == "sarsa"
+    alone = tdtui.train("cliff", "q-learning", steps=100)
+    assert everything(tdtui.train(file, pane=2, steps=40)) == everything(alone)
+    with pytest.raises(tdtui.BadInput, match="no pane 3"):
+        tdtui.load(file, pane=3)
+
+
+def test_a_rules_own_choices_have_no_part_in_acting_or_in_the_score():
+    best = tdtui.solve("cliff").q
+    agent = tdtui.train("cliff", stubborn, initial_q=best, steps=3)
+    assert agent.visits[36].tolist() == [0, 0, 0, 3]
+    assert (agent.act(36), agent.evaluate(1).mean) == (0, -13)
+
+
 def test_an_environment_that_does_not_repeat_itself_goes_on_with_a_new_episode():
     first = tdtui.train(Hallway(wayward=True), steps=2)
     with pytest.warns(UserWarning, match="episode under way was given up"):
@@ -189,8 +222,8 @@ def test_returns_has_every_episode_up_to_its_limit(tmp_path, monkeypatch):
     logged = np.bincount(episodes.astype(int), rewards).tolist()
     assert agent.returns.tolist() == tdtui.load(tmp_path / "all.tdtui").returns.tolist() == logged
     assert agent.run.curve().latest.tolist() == logged[-1024:]
-    monkeypatch.setattr(return_log, "MOST_RETURNS", 1500)
-    assert tdtui.train("max-bias", episodes=5000).returns.tolist() == logged[-1500:]
+    monkeypatch.setattr(return_log, "MOST_RETURNS", 2100)
+    assert tdtui.train("max-bias", episodes=5000).returns.tolist() == logged[-2100:]
 
 
 def test_a_first_table_and_policies_can_be_arrays(tmp_path):
