@@ -21,6 +21,8 @@ MOST_COMPILERS = 4
 """So many processes may compile at once, if each has a core. One takes 200 MB."""
 
 _PATIENCE_ON_THE_SIDE = 0.03
+_WORTH_WAITING = 0.5
+"""A job of more seconds than this as Python leaves the processor to the helper, and waits."""
 _SECONDS_OF_AN_UPDATE = 3e-5
 """The least that a one-step update takes as Python."""
 _STEPS_OF_A_PIECE = 256
@@ -62,14 +64,14 @@ class Loop:
     def expect(self, updates: float = 0) -> None:
         """Get ready for the work of so many one-step updates, by compiling if that pays."""
         if not self.is_compiled and self.is_worth_compiling(updates):
-            self._order_on_the_side()
-            if not self.is_on_its_way:
+            self.order_on_the_side()
+            if not self.is_on_its_way or updates * _SECONDS_OF_AN_UPDATE > _WORTH_WAITING:
                 self.compile()
 
     def compile(self) -> None:
         """Have the machine code on returning, however little there is to do."""
         if not self.is_compiled:
-            self._order_on_the_side()
+            self.order_on_the_side()
             # Waiting for a helper that has yet to begin is slower than doing it here.
             is_taken_back = self._order and not _on_the_side and self._order.cancel()
             code = self._order.result() if self._order and not is_taken_back else None
@@ -105,7 +107,7 @@ class Loop:
         if not (self._order or self.is_compiled or self._source.own):
             self._order = order(self._source, most_helpers, meanwhile)
 
-    def _order_on_the_side(self) -> None:
+    def order_on_the_side(self) -> None:
         if _on_the_side:
             self.order_from_a_helper(min(all_cores(), MOST_COMPILERS), start_numba)
 
@@ -126,7 +128,7 @@ def compile_together(loops: Iterable[Loop], cores: int) -> None:
     distinct = [loop for loop in dict.fromkeys(loops) if not loop.is_compiled]
     if _on_the_side:
         for loop in reversed(distinct):
-            loop.expect(np.inf)
+            loop.order_on_the_side()
         return
     # Helpers take the latest order first, so they and this process work from opposite ends.
     if most_helpers := min(cores, MOST_COMPILERS) - 1:
@@ -141,7 +143,7 @@ def compile_together(loops: Iterable[Loop], cores: int) -> None:
 
 @contextmanager
 def compiling_on_the_side() -> Iterator[None]:
-    """Within this no thread stops for the compiler: loops go on as Python while helpers work."""
+    """Within this only helpers compile, and meanwhile short stretches go on as Python."""
     global _on_the_side
     _on_the_side = True
     try:

@@ -36,6 +36,8 @@ _FEWEST_STEPS, _MOST_WORK = 200_000, 25_000_000
 _MOST_STEPS_WORTH_TRYING = 4 * _MOST_WORK
 """In a world that usually takes more steps, no trial would get far enough."""
 _MOST_TRIALS = 10
+_FEWEST_STEPS_TO_DOUBT = 5_000
+"""A shorter run is plainly early. It needed no compiling, and a trial would."""
 _FAR_TOO_LARGE = 100
 _LOOKS = 1 / 64, 1 / 16, 1 / 4, 1 / 2, 5 / 8, 3 / 4, 7 / 8, 1
 _FIRST_LATE_LOOK = _LOOKS.index(1 / 2)
@@ -132,6 +134,8 @@ def _can_look_ahead(progress: Progress) -> bool:
     In a large world it is cut short, which is enough only if the search for a reward is blind.
     """
     setup = progress.setup
+    if progress.step < _FEWEST_STEPS_TO_DOUBT:
+        return False
     searches_blindly = not progress.curve.totals.any() and setup.settings.initial_q <= 0
     affordable = setup.world.usual_steps <= _MOST_STEPS_WORTH_TRYING
     return _trial_steps(setup) >= setup.world.usual_steps or (affordable and searches_blindly)

@@ -66,7 +66,7 @@ def held_order(monkeypatch):
 
 def test_short_jobs_never_import_numba(tmp_path):
     lines = [
-        f"train cliff --steps 300 --log {tmp_path / 'log.csv'}",
+        f"train cliff --steps 1000 --log {tmp_path / 'log.csv'}",
         f"check {tmp_path / 'log.csv'} -a q-learning --world cliff",
         "compare cliff --runs 2 --episodes 3",
     ]

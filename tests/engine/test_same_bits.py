@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from tdtui.cli.main import main
 from tdtui.core import loops
 from tdtui.core.errors import BadInput
 from tdtui.engine.breakpoints import NO_BREAKPOINT, StopOn
@@ -17,6 +18,7 @@ from tdtui.engine.group import Goal, Steering, new_group
 from tdtui.engine.run import Run
 from tdtui.experiments.blocks import Runner
 from tdtui.experiments.experiment import Experiment, design_from
+from tdtui.logcheck.replay import Replay
 from tdtui.methods.method import Task
 from tdtui.methods.registry import METHODS
 from tests.support import setup_for, world_for
@@ -149,3 +151,20 @@ def test_many_runs_with_their_measurements(both_ways, world):
         return Runner(experiment, experiment.arms[0]).run(0, 2, np.zeros(1, np.int64))
 
     assert both_ways(block).steps[0] >= 12
+
+
+def test_the_replay_of_a_log(both_ways, tmp_path, monkeypatch):
+    log, replays, run = str(tmp_path / "log.csv"), [], Replay.run
+    assert main(["train", "cliff", "--steps", str(STEPS), "--log", log]) == 0
+
+    def noting(replay, *arguments):
+        replays.append((replay.agent, replay._work.progress))
+        return run(replay, *arguments)
+
+    def checked():
+        replays.clear()
+        assert main(["check", log, "-a", "q-learning", "--world", "cliff"]) == 0
+        return list(replays)
+
+    monkeypatch.setattr(Replay, "run", noting)
+    assert any(progress["row"] == STEPS for _, progress in both_ways(checked))
