@@ -19,17 +19,14 @@ from tests.support import save, setup_for
 OLD_FILES = sorted((Path(__file__).parents[1] / "storage").glob("version1*.tdtui"))
 
 
-def halving(agent, t, p):
-    agent.Q[t.s, t.a] += 0.5 * (t.r + t.discount * agent.Q[t.s2].max() - agent.Q[t.s, t.a])
+def left_at_first(agent, s, p, bits):
+    return 3 if agent.memory.steps[0] < 3 else agent.visits[s].argmin()
 
 
-def always_left(agent, s, p, bits):
-    return 3
-
-
-@tdtui.method(choose=always_left)
+@tdtui.method(memory=lambda states, actions: {"steps": np.zeros(1)}, choose=left_at_first)
 def stubborn(agent, t, p):
-    agent.Q[t.s, t.a] -= 1
+    agent.memory.steps[0] += 1
+    agent.Q[t.s, t.a] -= 1 / agent.memory.steps[0]
 
 
 class Wanderer(gym.Env):
@@ -148,7 +145,7 @@ def test_spaces_that_start_elsewhere_masks_and_what_is_no_observation(tmp_path):
         ("access-control", "differential-sarsa", {}),
         ("CartPole-v1", "sarsa", {"env_args": {"sutton_barto_reward": True}}),
         (Wanderer, "q-learning", {}),
-        ("frozenlake", halving, {}),
+        ("cliff", stubborn, {}),
     ],
 )
 def test_going_on_gives_the_bits_of_an_unbroken_run(world, method, options, tmp_path):
@@ -162,7 +159,7 @@ def test_going_on_gives_the_bits_of_an_unbroken_run(world, method, options, tmp_
     assert everything(tdtui.train(first, steps=120)) == unbroken
     assert everything(tdtui.train(pickle.loads(pickle.dumps(first)), steps=120)) == unbroken
     first.save(file := tmp_path / "first.tdtui")
-    code = {"env": world()} if callable(world) else {"rules": [halving]}
+    code = {"env": world()} if callable(world) else {"rules": [stubborn]}
     assert everything(tdtui.load(file)) == everything(first) == before
     assert everything(tdtui.train(tdtui.load(file, **code), steps=120)) == unbroken
 

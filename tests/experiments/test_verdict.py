@@ -86,6 +86,14 @@ def test_a_sweep_holds_each_line_at_its_best():
     )
 
 
+def test_a_sweep_names_the_value_that_is_best_at_the_end_if_that_is_another():
+    finals, overall = (0 * NOISE, 3 + NOISE), (5 + NOISE, 0 * NOISE)
+    options = {"sweep": {"alpha": [0.9, 0.1]}, "methods": METHODS[:1]}
+    differing = verdict_on(results_with(*finals, overall=overall, **options)).full
+    assert differing.endswith("SARSA at α 0.1; at the end SARSA at α 0.1 does best.")
+    assert "at the end" not in verdict_on(results_with(*finals, **options)).full
+
+
 def test_no_one_is_called_ahead_by_a_score_that_does_not_rank():
     short = results_with(NOISE, NOISE + 9, world="frozenlake", metric="length")
     errors = results_with(NOISE, NOISE + 9, metric="error")
