@@ -17,7 +17,7 @@ from tests.bench import (
     ssh,
 )
 
-USUAL = (engine, seeds, own_code, debugger, commands, empty_cache, screen, ssh)
+USUAL = (engine, features, seeds, own_code, debugger, commands, empty_cache, screen, ssh)
 PARTS = {part.__name__.rpartition(".")[2]: part.main for part in USUAL}
 ON_REQUEST = {"defaults": defaults.main, "soak": screen.soak}
 
