@@ -26,6 +26,8 @@ _WORTH_WAITING = 0.5
 _SECONDS_OF_AN_UPDATE = 3e-5
 """The least that a one-step update takes as Python."""
 _STEPS_OF_A_PIECE = 256
+_LONGEST_CHUNK = 0.15
+"""Whoever times chunks shorter than so many seconds compiles between them, off the clock."""
 
 _loops: dict[str, "Loop"] = {}
 _on_the_side = False
@@ -83,11 +85,13 @@ class Loop:
 
     def pieces(self, first: int, last: int) -> Iterator[int]:
         """Yield the steps to go to in turn, so that a long job can change to machine code."""
+        began = self._seconds_as_python
         for until in range(first + _STEPS_OF_A_PIECE, last, _STEPS_OF_A_PIECE):
             if self.is_compiled:
                 break
             yield until
-            self.expect()
+            if self._seconds_as_python - began > _LONGEST_CHUNK:
+                self.expect()
         yield last
 
     def __call__(self, *arguments: Any) -> int:

@@ -34,6 +34,7 @@ _STEPS_BETWEEN_LOOKS = (RECENT - 1) * LAP
 _STEPS_BETWEEN_LOOKS_AS_PYTHON = 200
 _SECONDS_BETWEEN_LOOKS = 0.05
 _PAIRS_FOR_AN_UPDATE = 20
+_SHORT_EPISODE = 10
 
 _threads = threading.local()
 
@@ -91,9 +92,8 @@ class Runner:
         effort = self._setup.method.effort(self._setup.settings)
         # Starting afresh and measuring go through the whole table.
         work_of_a_table = self._setup.world.offered.size / _PAIRS_FOR_AN_UPDATE
-        return self.loop.is_worth_compiling(
-            runs * (self._experiment.length * effort + work_of_a_table)
-        )
+        steps = self._experiment.length * (1 if self._experiment.by_steps else _SHORT_EPISODE)
+        return self.loop.is_worth_compiling(runs * (steps * effort + work_of_a_table))
 
     def new_tally(self, runs: int) -> Tally:
         experiment, episodes = self._experiment, self._experiment.length

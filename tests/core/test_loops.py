@@ -15,6 +15,7 @@ from tdtui.core import helpers, loops
 from tdtui.engine.arguments import NEVER
 from tdtui.engine.group import new_group
 from tdtui.engine.run import Run
+from tdtui.experiments import blocks
 from tdtui.experiments.comparison import Comparison
 from tdtui.experiments.experiment import Experiment, design_from
 from tdtui.methods.registry import METHODS
@@ -99,6 +100,7 @@ def test_a_block_that_is_too_long_for_python_starts_again(monkeypatch):
     def returns():
         return compared("cliff", ["q-learning"], runs=3, episodes=20).known[0].returns
 
+    monkeypatch.setattr(blocks, "_SHORT_EPISODE", 0)  # So that it sets out as Python.
     changing_over = returns()
     assert any(loop.is_compiled for loop in loops._loops.values())
     np.testing.assert_array_equal(changing_over, returns())
