@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from enum import EnumType
 from functools import cache
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from tdtui.core.kernels import FORMS, KERNELS, TABLE_LIKE
+from tdtui.core.kernels import FORMS, KERNELS, TABLE_LIKE, row_of
 
 _PACKAGE = __name__.partition(".")[0]
 
@@ -56,6 +56,7 @@ def _name_of(dtype: np.dtype[Any]) -> str:
 def _indexing_of(value: Any) -> Iterator[FunctionType]:
     if type(value) in TABLE_LIKE:
         yield from _methods_of(type(value))
+        yield cast(FunctionType, row_of)
     elif isinstance(value, tuple):
         for part in value:
             yield from _indexing_of(part)

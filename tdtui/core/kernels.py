@@ -124,9 +124,7 @@ def table_like(kind: type[T]) -> type[T]:
         s, a = at if isinstance(at, tuple) else (at, slice(None))
         if not isinstance(a, slice):
             return values.get(s, a)
-        row = row_of(values, s)[a]
-        row.flags.writeable = False
-        return row
+        return row_of(values, s)[a]
 
     def write(values: Any, at: tuple[int, int], value: float) -> None:
         s, a = at
@@ -144,7 +142,8 @@ def row_of(values: Any, s: int) -> NDArray[np.float64]:
     row = np.empty(values.shape[1])
     for a in range(len(row)):
         row[a] = values[s, a]
-    return row
+    # A write to this copy would be lost. The view is read-only, to the compiler as well.
+    return np.broadcast_to(row, row.shape)
 
 
 def written_as(template: str, parts: Callable[..., list[Part]] | None = None) -> Callable[[F], F]:

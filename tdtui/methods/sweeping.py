@@ -147,14 +147,15 @@ def _remark(before: Agent[Model], after: Agent[Model], t: Step, p: OwnParams) ->
     queued = f"{size} is not above {theta}, so this move is not queued."
     briefly = "|δ| is too small to queue."
     if abs(delta) > p.theta:
-        queued, briefly = f"{size} is this move's priority in the queue.", "It is queued by |δ|."
+        queued, briefly = f"{size} is this move's priority in the queue.", "|δ| is its priority."
     if count == 0:
         return [f"{queued} Nothing waits, so no value changes.", queued, briefly]
-    updated = "most urgent move is" if count == 1 else f"{count} most urgent moves are"
+    updates = "One update goes" if count == 1 else f"{count} updates go"
+    planned = f"{updates} to whichever move is then the most urgent"
     return [
-        f"{queued} The {updated} updated, and the moves that lead there are queued in turn.",
-        f"{queued} The {updated} updated.",
-        f"{briefly} The {updated} updated.",
+        f"{queued} {planned}, and the moves that lead to it are queued in turn.",
+        f"{queued} {planned}.",
+        f"{briefly} {updates} to the most urgent in the queue.",
         briefly,
     ]
 

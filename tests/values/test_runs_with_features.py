@@ -215,6 +215,13 @@ def by_rows(agent, t, p):
     Q[t.s, t.a] += p.alpha * (t.r + t.discount * Q[t.s2].max() - Q[t.s][t.a])
 
 
+def by_copies(agent, t, p):
+    Q = agent.Q
+    onward = Q[t.s2, :].copy()
+    onward *= t.discount
+    Q[t.s, t.a] += p.alpha * (t.r + onward[np.argmax(Q[t.s2])] - Q[t.s, t.a])
+
+
 def counting(agent, t, p):
     agent.Q[t.s, t.a] = agent.visits[t.s, t.a] + 100 * agent.visits[t.s2, 0]
 
@@ -236,8 +243,9 @@ def own(rule, **settings):
 
 
 @pytest.mark.slow
-def test_a_users_rule_reads_rows_of_weights():
-    mine, theirs = own(by_rows), set_up("CartPole-v1", f"q-learning:{TILES}")
+@pytest.mark.parametrize("rule", [by_rows, by_copies])
+def test_a_users_rule_reads_rows_of_weights(rule):
+    mine, theirs = own(rule), set_up("CartPole-v1", f"q-learning:{TILES}")
     np.testing.assert_array_equal(*(straight(s, [], 300).agent.Q.w for s in (mine, theirs)))
 
 

@@ -110,6 +110,8 @@ def _in_the_users_terms(complaint: str) -> str:
         r"(?:Unknown attribute|unsupported NumPy function) '([\w.]+)'", complaint
     ):
         cause = f"it has no {name[1]}"
+    elif re.search(r"readonly array\(float64, 1d, A\)", complaint):
+        cause = "Q[s] is a copy"
     elif "readonly" in complaint or "immutable" in complaint:
         cause = "it cannot write to a global array; keep that in the method's memory"
     elif "unify return type" in complaint or "float(none)" in complaint.lower():
