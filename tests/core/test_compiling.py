@@ -38,10 +38,9 @@ def copy_of(function, **changed_globals):
 
 
 def test_a_fingerprint_follows_constants_and_kernels_into_other_files():
+    other_bins = copy_of(history.bin_of, _BINS_PER_DOUBLING=8)
     assert fingerprint(copy_of(history.record_episode)) == fingerprint(history.record_episode)
-    assert fingerprint(copy_of(history.record_episode, RECENT=8)) != fingerprint(
-        history.record_episode
-    )
+    assert fingerprint(other_bins) != fingerprint(history.bin_of)
     assert fingerprint(copy_of(dyna.dyna_q, q_learning=one_step.sarsa)) != fingerprint(dyna.dyna_q)
     assert fingerprint(copy_of(dyna.dyna_q, _KAPPA=None)) == fingerprint(dyna.dyna_q)
 
