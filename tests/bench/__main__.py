@@ -11,6 +11,7 @@ from tests.bench import (
     defaults,
     empty_cache,
     engine,
+    features,
     own_code,
     screen,
     seeds,
