@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from tdtui.core.errors import BadInput
-from tdtui.core.feature_choice import BINS, TABLE, FeatureChoice
+from tdtui.core.feature_choice import BINS, TABLE, VECTORS, FeatureChoice
 from tdtui.core.schedules import constant
 from tdtui.core.settings import SETTINGS, Settings, Values
 from tdtui.core.types import Agent, Floats, Params, Policy
@@ -128,6 +128,8 @@ class Setup:
             used.add("slip")
         if self.world.has_bins or self.settings.features != TABLE or "features" in self.chosen:
             used.add("features")
+        if self.settings.features == VECTORS:  # They come with their first weights.
+            used.discard("initial-q")
         if self.settings.lam == 0:
             used -= {"trace", "trace-cutoff"}
         shared = [name for name in SETTINGS if name in used]
