@@ -15,6 +15,7 @@ from tdtui.explain.names import Names, on_axis
 from tdtui.explain.paragraph import paragraph
 from tdtui.explain.rivals import rivals_of
 from tdtui.explain.rows import aligned, one_step_rows, row_in, weights_row
+from tdtui.explain.sharing import how_values_are_shared
 from tdtui.explain.step_in_words import kind_of, step_in_words
 from tdtui.explain.step_table import StepTable, weight_title
 from tdtui.explain.symbols import symbols_in
@@ -58,6 +59,7 @@ def page_of(
     sections: list[tuple[int | None, Section]] = []
     sections += enumerate(_the_update(worked, width) for worked in updates)
     sections += enumerate(active_weights(w.update, w.main, width) for w in updates)
+    sections += _the_sharing(updates, width, defined)
     sections += enumerate(backup_diagram(worked, width, _DIAGRAM_ROWS) for worked in updates)
     sections += enumerate(map(_the_errors, updates))
     sections += enumerate(largest for largest, _ in changes)
@@ -128,6 +130,17 @@ def _the_update(worked: WorkedUpdate, width: int) -> Section:
         )
         return Section(worked.title, lines + wrapped(weights, width, "aside"))
     return Section(worked.title, lines, worked.notes)
+
+
+def _the_sharing(
+    updates: Sequence[WorkedUpdate], width: int, defined: set[str]
+) -> Iterator[tuple[int, Section]]:
+    """It is the same at every step, so it is said once and then counts as defined."""
+    for place, worked in enumerate(updates):
+        section = how_values_are_shared(worked.update.setup, width)
+        if (text := " ".join(map(plain, section.lines))) not in defined:
+            defined.add(text)
+            yield place, section
 
 
 def _the_errors(worked: WorkedUpdate) -> Section:

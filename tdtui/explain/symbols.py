@@ -42,7 +42,7 @@ _SYMBOLS = (
     (r"  factor  ", "factor", "The factor of the step before, times γ and any c."),
     (r"\badds\b", "adds", "A step's one-step δ, or else its R, times how much the step counts."),
     (r"\bz\b", "z", "The eligibility trace: a share in δ. A visit raises it."),
-    (r"\bw +⇐", "w", "The weights. A value is the sum of its state's, each times its feature."),
+    (r"\bw +⇐", "w", "The weights. A value is w·x: each weight times its feature, summed."),
     (r"·x\b", "x", "The state's features. With tiles, 1 for each tile that it is in, and else 0."),
     (r"·x′", "x′", "The features of S′."),
     (r"\|x\|²", "|x|²", "The sum of the squares of the features."),

@@ -129,7 +129,7 @@ def active_weights(update: Update, main: MainUpdate | None, width: int) -> Secti
     ]
     if moved.shared:
         ticks = ["yes" if is_shared else "" for is_shared in moved.shared]
-        table.append(_column("in S′", ticks, str(sum(moved.shared)), "read"))
+        table.append(_column("in S′", ticks, f"{sum(moved.shared)}/{count}", "read"))
     places = _places(update, main.written.s) if active.are_distinct_tiles else []
     lines = _set_out([table[0], *places, *table[1:]])
     if length(lines[0]) > width:  # The changes follow from the rest, and the places do not.
