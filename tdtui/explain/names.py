@@ -68,17 +68,12 @@ class RowNames:
             members = self.features.members(row)
             return "the end" if self.world.terminal[members].all() else self.span(members.tolist())
         if self.points is not None:
-            return self._listed(self._numbers(row))
+            return _listed(self._numbers(row), self.longest)
         return self.of_state(row)
 
     def of_state(self, state: int) -> str:
         """Name one of the world's states."""
-        axes = [axis for axis in self.world.numbering.axes if axis.size > 1]
-        if not (self.world.has_bins and axes):
-            return self.world.layout.name(state)
-        places = np.unravel_index(state, [axis.size for axis in axes])
-        middles = [_middle(axis, int(place)) for axis, place in zip(axes, places, strict=True)]
-        return ABOUT + self._listed(middles)
+        return name_of_state(self.world, state, self.longest)
 
     def span(self, states: Sequence[int]) -> str:
         """Name the first and the last of some states."""
@@ -107,14 +102,25 @@ class RowNames:
         places = ((self.points[row] + 1) / 2 * sizes + shifts).astype(int)
         return int(np.ravel_multi_index(tuple(places), tuple(sizes), mode="clip"))
 
-    def _listed(self, numbers: list[str]) -> str:
-        """There is room for every minus sign, so that all names keep as many numbers."""
-        for count in range(len(numbers), 0, -1):
-            kept = numbers[:count]
-            name = f"({', '.join(kept)}{', …' if count < len(numbers) else ''})"
-            if cell_len(name) + sum(not each.startswith("−") for each in kept) <= self.longest:
-                break
-        return name
+
+def name_of_state(world: World, state: int, longest: int = _LONGEST_NAME) -> str:
+    """Name a bin by the numbers at its middle, and any other state as its world does."""
+    axes = [axis for axis in world.numbering.axes if axis.size > 1]
+    if not (world.has_bins and axes):
+        return world.layout.name(state)
+    places = np.unravel_index(state, [axis.size for axis in axes])
+    middles = [_middle(axis, int(place)) for axis, place in zip(axes, places, strict=True)]
+    return ABOUT + _listed(middles, longest)
+
+
+def _listed(numbers: list[str], longest: int) -> str:
+    """There is room for every minus sign, so that all names keep as many numbers."""
+    for count in range(len(numbers), 0, -1):
+        kept = numbers[:count]
+        name = f"({', '.join(kept)}{', …' if count < len(numbers) else ''})"
+        if cell_len(name) + sum(not each.startswith("−") for each in kept) <= longest:
+            break
+    return name
 
 
 def on_axis(axis: Axis, value: float, parts: int = _PARTS_OF_A_RANGE) -> str:

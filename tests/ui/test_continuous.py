@@ -19,6 +19,7 @@ from tdtui.ui.drawing.slides import write_map_figure
 from tdtui.ui.drawing.spread import spread_by_state, spread_on
 from tdtui.ui.drawing.weights_chart import weights_chart
 from tdtui.ui.panels.heatmap import Heatmap
+from tdtui.ui.panels.inspector import draw_inspector, draw_inspector_of_panes
 from tdtui.ui.panels.world import draw_world
 from tdtui.ui.presentation import near_optimum_for, plane_axes
 from tdtui.worlds.catalogue import load_world
@@ -192,3 +193,25 @@ async def test_features_are_changed_on_the_screen_which_says_what_carries_over()
         assert "With table the values carry over." in ui.text()
         assert learnt.any()
         assert np.array_equal(ui.frame.agent.Q, learnt)
+
+
+def test_a_network_has_values_where_the_agent_has_never_been():
+    frame = frame_after(40, "CartPole-v1", "neural-sarsa")
+    plane = Plane(frame.setup.world, frame.shown_observation, 20, 20)
+    assert not frame.agent.visits[plane.states].any(axis=1).all()
+    assert heat_on(plane, "Q", frame, None).learnt.all()
+
+
+def test_a_bin_is_inspected_by_its_numbers_and_without_empty_columns():
+    frame = frame_after(0, "CartPole-v1", None)
+    text = text_of(painted(draw_inspector, frame, None, frame.state, size=(100, 5)))
+    assert "State ≈(" in text
+    assert "exact" not in text
+    assert "leads to" not in text
+
+
+def test_each_pane_has_the_approximate_answer_beside_its_values():
+    frame = frame_after(0, CAR, None)
+    arguments = [frame] * 2, [None] * 2, frame.state, [near_optimum_for(frame)] * 2
+    text = text_of(painted(draw_inspector_of_panes, *arguments, size=(100, 5)))
+    assert text.count("≈−") == 2 * 3

@@ -26,6 +26,7 @@ def heat_on(plane: Plane, view: str, frame: Frame, near: "NearOptimum | None") -
     if view in AGAINST_THE_BEST:
         return _against_the_best(plane, view, frame, near)
     heat, states = heat_of(view, frame, None), plane.states
+    has_learnt = heat.learnt.any()
     heat = replace(
         heat,
         values=heat.values[states],
@@ -36,7 +37,10 @@ def heat_on(plane: Plane, view: str, frame: Frame, near: "NearOptimum | None") -
     features, values_at = frame.setup.features, frame.setup.method.display.values_at
     if heat.table and values_at:
         values = values_at(frame.agent.memory, plane.points, states)
-        return replace(heat, values=values, best=greedy_where_they_differ(values))
+        # A network has no part that belongs to one place: it learns everywhere at once.
+        known = np.full(values.shape, has_learnt)
+        best = greedy_where_they_differ(values)
+        return replace(heat, values=values, known=known, learnt=known[:, 0], best=best)
     if not (heat.table and isinstance(features, Linear) and features.of_observations):
         return heat
     weights: Any = frame.setup.method.all_tables(frame.agent)[heat.table]
@@ -58,7 +62,7 @@ def _against_the_best(plane: Plane, view: str, frame: Frame, near: "NearOptimum 
         everywhere, best = np.ones(exact.shape, bool), greedy_where_they_differ(exact)
         return Heat(near.name, "V*", exact, everywhere, everywhere[:, 0], best)
     errors = np.abs(own.state_values - exact.max(axis=1))[:, None]
-    note = ""
+    note = "shown where something has been learnt"
     if own.learnt.any():
         typical = np.sqrt(np.mean(np.nan_to_num(errors[own.learnt]).clip(max=HUGE) ** 2))
         note = f"typical error {precise(typical, 2)} from {near.name}"

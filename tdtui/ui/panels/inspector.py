@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from tdtui.core.numbers import abbreviated, fitted, precise
 from tdtui.core.types import UNAVAILABLE
 from tdtui.experiments.experiment import pane_mark
+from tdtui.explain.names import name_of_state
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span, shortened
@@ -32,11 +33,12 @@ def _keys(world: World) -> Span:
 
 def _heading(canvas: Canvas, world: World, s: int, rows: int = 0) -> Canvas:
     """Name the state, say which keys act on it or else that not all `rows` fit, and go below."""
-    title, note = f"State {world.layout.name(s)}", _keys(world)
+    name = name_of_state(world, s)
+    title, note = f"State {name}", _keys(world)
     if (unlisted := rows + 2 - canvas.height) > 0:
         note = Span(f"{rows - unlisted} of {rows} actions", palette.MUTED)
     if cell_len(title) + len(note.text) + 4 > canvas.width:
-        title = world.layout.name(s)
+        title = name
     return canvas.section(title, note)
 
 
@@ -59,10 +61,7 @@ def draw_inspector(
         inside.write(1, 0, Span(why))
         return
     history = min(30, max(8, (inside.width - 60) // 2))
-    columns = _columns(frame, evaluation, s, actions, history)
-    if near:  # Both these and the learnt values are those of the middle of the cell.
-        middle = unscaled(world.numbering.axes, world.numbering.middles[[s]])
-        columns["exact"] = [f"≈{precise(q, 3)}" for q in near.action_values_at(middle)[0, actions]]
+    columns = _columns(frame, evaluation, s, actions, history, near)
     for y, a in enumerate(actions, 1):
         inside.write(1, y, Span(layout.actions[a].glyph, palette.BRIGHT, bold=True))
     x = 4
@@ -77,7 +76,12 @@ def draw_inspector(
 
 
 def _columns(
-    frame: Frame, evaluation: "Evaluation | None", s: int, actions: list[int], history: int
+    frame: Frame,
+    evaluation: "Evaluation | None",
+    s: int,
+    actions: list[int],
+    history: int,
+    near: "NearOptimum | None",
 ) -> dict[str, list[str]]:
     """Return the table's columns by title, each with a cell for each action."""
     setup = frame.setup
@@ -92,6 +96,11 @@ def _columns(
         "exact": [f"{'' if exact is None else precise(exact[a]):<7}" for a in entries],
         "history": [sparkline(np.array([*past, values[s]])[:, a]).ljust(history) for a in entries],
     }
+    if near:  # Both these and the learnt values are those of the middle of the cell.
+        middle = unscaled(setup.world.numbering.axes, setup.world.numbering.middles[[s]])
+        learnt["exact"] = [f"≈{precise(q, 3)}" for q in near.action_values_at(middle)[0, entries]]
+    elif exact is None and not setup.world.model:  # With a model, they are on their way.
+        del learnt["exact"]
     if chances:
         learnt["visits"] = [abbreviated(visits[s, a]) for a in entries]
     if traces is not None:
@@ -99,7 +108,8 @@ def _columns(
     columns = {title: cells + [""] * (len(actions) - len(cells)) for title, cells in learnt.items()}
     if chances:
         columns["chance"] = [f"{chances[a]:.1%}" for a in actions]
-    columns["leads to"] = [_outcomes(setup.world, s, a) for a in actions]
+    if setup.world.model:
+        columns["leads to"] = [_outcomes(setup.world, s, a) for a in actions]
     return columns
 
 
@@ -108,8 +118,6 @@ def _outcomes(world: World, s: int, a: int) -> str:
     chances: dict[tuple[int, float], float] = defaultdict(float)
     for outcome in world.outcomes(s, a):
         chances[outcome.state, outcome.reward] += outcome.chance
-    if not chances:
-        return "no model"
     even = len({round(chance, 9) for chance in chances.values()}) == 1
     likeliest_first = sorted(chances.items(), key=lambda item: -round(item[1], 9))
     told = []
@@ -139,12 +147,16 @@ def _fitted_list(text: str, width: int) -> str:
 
 
 def draw_inspector_of_panes(
-    canvas: Canvas, frames: Sequence[Frame], evaluations: Sequence["Evaluation | None"], s: int
+    canvas: Canvas,
+    frames: Sequence[Frame],
+    evaluations: Sequence["Evaluation | None"],
+    s: int,
+    near_optima: Sequence["NearOptimum | None"],
 ) -> None:
     """Show one state in every pane, with as many columns for each as fit."""
     world = frames[0].setup.world
     if len(frames) == 1 or not world.reachable[s]:
-        draw_inspector(canvas, frames[0], evaluations[0], s)
+        draw_inspector(canvas, frames[0], evaluations[0], s, near_optima[0])
         return
     actions = np.flatnonzero(
         np.all([frame.by_state.Q[s] != UNAVAILABLE for frame in frames], axis=0)
@@ -157,7 +169,9 @@ def draw_inspector_of_panes(
     for pane, (frame, evaluation) in enumerate(zip(frames, evaluations, strict=True)):
         part = inside.part(3 + pane * each, 0, each - 1, inside.height)
         x = part.write(0, 0, badge(pane_mark(pane))) + 1
-        columns = _columns(frame, evaluation, s, actions.tolist(), history=12)
+        columns = _columns(
+            frame, evaluation, s, actions.tolist(), history=12, near=near_optima[pane]
+        )
         if not by_action:
             columns.pop("chance", None)
         for title in ("Q", "V", "exact", "visits", "chance", "history"):

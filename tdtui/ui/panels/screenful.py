@@ -142,6 +142,6 @@ def side_by_side(
         drawers["seeds"] = lambda canvas: draw_seeds(canvas, experiments, yoked)
     else:
         drawers["seeds"] = lambda canvas: draw_inspector_of_panes(
-            canvas, frames, evaluations, cursor
+            canvas, frames, evaluations, cursor, near_optima
         )
     return Panels(Canvas(width, height), boxes, drawers, cache(lambda room: panes().legend(room)))
