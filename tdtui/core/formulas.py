@@ -18,6 +18,14 @@ _OPERATORS: dict[type[ast.AST], int] = {
     ast.Pow: op.POWER,
 }  # fmt: skip
 _AS_PEOPLE_TYPE = {"^": "**", "−": "-", "×": "*", "·": "*", "np.": "", "math.": ""}
+_ADVICE = {
+    "e": "for a power of e write exp(…), and for the episode's number write episode",
+    **dict.fromkeys(
+        ("alpha", "epsilon", "eps", "temperature"),
+        "a formula cannot use a setting; to multiply by 0.99 after each episode, "
+        "write 0.99**episode",
+    ),
+}
 
 
 def parse_formula(text: str) -> Schedule:
@@ -33,7 +41,9 @@ def parse_formula(text: str) -> Schedule:
     except (SyntaxError, ValueError, MemoryError):
         if text.count("(") != text.count(")"):
             raise BadInput("its brackets do not match") from None
-        raise BadInput("an operator or a number is missing; a product needs its *") from None
+        raise BadInput(
+            "an operator, a comma or a number is missing; a product needs its *"
+        ) from None
     instructions = tuple(_instructions(tree))
     if max(accumulate(map(_growth_of_the_stack, instructions))) > op.DEEPEST_STACK:
         raise BadInput("its brackets are nested too deeply")
@@ -45,6 +55,8 @@ def _instructions(node: ast.expr) -> Iterator[Instruction]:
         case ast.Constant(int(number) | float(number)):
             yield Instruction(op.NUMBER, float(number))
         case ast.Name(name):
+            if name in _ADVICE:
+                raise BadInput(_ADVICE[name])
             if name not in _COUNTS:
                 raise unknown("name", name, _COUNTS)
             yield Instruction(_COUNTS[name])
@@ -67,6 +79,8 @@ def _instructions(node: ast.expr) -> Iterator[Instruction]:
 
 
 def _call(name: str, arguments: list[ast.expr]) -> Iterator[Instruction]:
+    if name in _COUNTS:
+        raise BadInput(f"{name} is a number, and takes no brackets; a product needs its *")
     if name in _OF_ONE_NUMBER:
         if len(arguments) != 1:
             raise BadInput(f"{name} takes one number")

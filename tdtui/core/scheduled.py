@@ -30,7 +30,8 @@ class Scheduled:
             return one_over_visits(power)
         if shape in _RAMPS and len(parts) == 3:
             return self._parse_ramp(name, _RAMPS[shape], *parts)
-        if parts or shape in _RAMPS:
+        # A function or an array that is given from Python arrives as its text.
+        if parts or shape in _RAMPS or typed.startswith(("<", "[")):
             raise BadInput(f"{name} must be {self.describe()}, not {quote(text)}")
         if _PLAIN_NUMBER.fullmatch(typed):
             return constant(self.number.parse(name, text))

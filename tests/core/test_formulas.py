@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tdtui
-from tdtui.core.compiling import compile_loop
+from tdtui.core.compiling import Source, compile_loop
 from tdtui.core.errors import BadInput
 from tdtui.core.formulas import parse_formula
 from tdtui.core.schedules import evaluate
@@ -39,7 +39,7 @@ def once(program, steps, episodes, visits, result):
 def test_a_formula_has_the_value_that_python_gives_it_compiled_or_not(text, step, episode, visits):
     schedule, result = parse_formula(text), np.zeros(1)
     arguments = schedule.program, step, episode, visits, result
-    compile_loop(once, "once", arguments, cached=False)(*arguments)
+    compile_loop(Source(once, "once", arguments))(*arguments)
     np.testing.assert_array_equal(schedule.value(step, episode, visits), result[0])
     assert parse_formula(schedule.text) == schedule
 
@@ -58,6 +58,9 @@ def test_a_formula_has_the_value_that_python_gives_it_compiled_or_not(text, step
         ("alpha", "max(0.1, 0.5", "brackets do not match"),
         ("alpha", "0.5 episode", "a product needs its"),
         ("alpha", "1/episodes", "did you mean 'episode'"),
+        ("epsilon", "epsilon * 0.99", "to multiply by 0.99 after each episode"),
+        ("epsilon", "e**-episode", "for a power of e write exp"),
+        ("alpha", "1/visits(s, a)", "visits is a number"),
         ("alpha", "cos(step)", "unknown function 'cos'"),
         ("alpha", "exp(1, 2)", "takes one number"),
         ("alpha", "__import__('os').getpid()", "it cannot have"),
@@ -74,6 +77,12 @@ def test_a_formula_has_the_value_that_python_gives_it_compiled_or_not(text, step
 def test_a_formula_that_cannot_be_used_is_refused_with_the_cause(name, text, message):
     with pytest.raises(BadInput, match=f"^{name} cannot be .*{message}"):
         SETTINGS[name].parse(text)
+
+
+@pytest.mark.parametrize("given", [lambda episode: 0.1, np.ones(3)])
+def test_a_function_or_an_array_is_told_what_a_schedule_may_be(given):
+    with pytest.raises(BadInput, match="a formula of episode and step"):
+        SETTINGS["epsilon"].parse(str(given))
 
 
 @pytest.mark.parametrize(
