@@ -129,6 +129,7 @@ def test_it_is_the_same_to_the_compiler_until_its_source_or_a_global_changes(tmp
         ("choose=lambda agent, s: 0", "pass", r"must take \(agent, s, p, bits\)"),
         ("choose=lambda agent, s, p, bits: 4", "pass", "returned 4, and the actions are 0 to 3"),
         ("choose=lambda agent, s, p, bits: 0.5", "pass", "the number of an action, not a float"),
+        ("choose=lambda agent, s, p, bits: None", "pass", "returned nothing"),
         ("", "SEEN[t.s] = 1", r"'SEEN\[t.s\] = 1' \(mine.py, line 7\).*cannot use SEEN"),
         ("", "TABLE[0] = t.r", "line 7.*cannot write to a global array"),
     ],

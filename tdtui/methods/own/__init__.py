@@ -85,7 +85,7 @@ def method_of(function: Rule) -> Method:
         off_policy=bool(choose) or not source.names & {"a2", "b"},
         fault=partial(guards.fault_of, rule, choose),
     )
-    tried = cache(partial(why_it_cannot_run, method, choose))
+    tried = cache(partial(why_it_cannot_run, method, choose, source.mentions))
 
     def refusal(world: World, settings: Settings) -> str | None:
         shape, features = world.offered.shape, features_for(world, settings.features)

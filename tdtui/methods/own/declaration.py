@@ -50,7 +50,12 @@ class Declaration:
             given = self.memory(n_states, n_actions)
         except (Exception, SystemExit) as error:
             raise BadInput(f"its memory(states, actions) failed: {blame(error)}") from None
-        if not isinstance(given, Mapping) or len(given) > MOST_ARRAYS:
+        if not isinstance(given, Mapping):
+            raise BadInput(
+                "its memory(states, actions) must return a dict, "
+                "such as {'counts': np.zeros((states, actions))}"
+            )
+        if len(given) > MOST_ARRAYS:
             raise BadInput(f"its memory must return a dict of {MOST_ARRAYS} arrays at most")
         for name, array in given.items():
             _check_name("an array", name, OUR_FIELDS)

@@ -94,6 +94,8 @@ def check_choice(choose: Any, agent: Agent[Any], s: int, p: Params, bits: np.uin
     """Return the action that `choose` gives, or raise BadInput if the state has no such action."""
     a = choose(agent, s, p, bits)
     name, n_actions = choose.__name__, agent.Q.shape[1]
+    if a is None:
+        raise BadInput(f"{name} returned nothing; it must return the number of an action")
     if not isinstance(a, int | np.integer | np.bool_):
         raise BadInput(f"{name} must return the number of an action, not a {type(a).__name__}")
     if not 0 <= a < n_actions:

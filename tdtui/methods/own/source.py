@@ -12,6 +12,7 @@ from typing import Any
 from tdtui.core.errors import BadInput
 from tdtui.core.fingerprint import describe
 from tdtui.core.kernels import own_kernel
+from tdtui.methods.own.mentions import mentions_in
 
 
 class UserCode:
@@ -38,6 +39,7 @@ class UserCode:
         self.names = {name for copy in copies for name in _names_in(copy.__code__)}
         """All the globals and attributes that they mention."""
         self.values = [value for copy in copies for value in _values_read_by(copy)]
+        self.mentions = mentions_in(copies)
 
         texts = [describe(copy.__code__) for copy in copies] + list(map(_text_of, self.values))
         digest = hashlib.sha256("\0".join(texts).encode()).hexdigest()
