@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from tdtui.experiments.experiment import Experiment, design_from
 from tdtui.methods.registry import METHODS
 from tdtui.storage.studies import snapshot_of
 from tdtui.worlds.catalogue import load_world
+
+OLD_LESSONS = Path(__file__).parent / "course" / "without-pages"
+"""Lessons in the form that has one text and no pages."""
 
 
 def setup_for(world="frozenlake", method="q-learning", methods=METHODS, **settings):

@@ -4,13 +4,11 @@ import re
 import shlex
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from tdtui.cli.main import main
 from tdtui.methods.registry import METHODS
 from tdtui.worlds.catalogue import built_in_worlds
-from tests.ui.driving import driving
 
 ROOT = Path(__file__).parents[1]
 MANUAL = "\n".join(
@@ -40,18 +38,6 @@ def test_maps_and_lessons(text, tmp_path, capsys):
 def test_every_method_is_described_and_counted():
     assert all(f"| `{name}` |" in MANUAL for name in METHODS)
     assert f"{len(built_in_worlds())} worlds and {len(METHODS)} methods" in MANUAL
-
-
-async def test_the_tour():
-    async with driving("frozenlake-noslip", "sarsa", alpha=0.5) as ui:
-        await ui.press("s", "u", "enter")
-        goal = ui.frame.step
-        assert ui.frame.agent.Q[ui.frame.agent.Q != 0].tolist() == [0.5]
-        await ui.press("B", "a")
-        await ui.type("sarsa-lambda")
-        await ui.press("s", "s", "s", "e")
-        assert (ui.frame.step, ui.frame.update.t.r) == (goal, 1)
-        assert np.count_nonzero(ui.frame.agent.Q) >= 6
 
 
 @pytest.mark.parametrize("text", [text for text in blocks("python") if "import tdtui" in text])

@@ -50,8 +50,12 @@ def run_and_report(
     plot: str | None,
     csv: str | None,
     overwrite: bool,
+    introduce: Callable[["Compared"], dict[str, Any]] = lambda compared: {},
 ) -> int:
-    """Run a comparison, print it, write its files, and return the exit status."""
+    """Run a comparison, print it, write its files, and return the exit status.
+
+    `introduce` prints what goes before finished results, or returns it as more keys for the JSON.
+    """
     from tdtui.api.comparing import ResultFiles
     from tdtui.cli.progress import Progress
     from tdtui.cli.standings import results_as_text
@@ -60,8 +64,9 @@ def run_and_report(
     with others_print_aside():
         compared = run(Progress())
     results = compared.details
+    introduction = introduce(compared) if compared.finished else {}
     if as_json:
-        echo_json(compared.as_json())
+        echo_json(compared.as_json() | introduction)
     elif results.known:
         click.echo(results_as_text(results))
     unwritten = files.write(results)

@@ -61,7 +61,7 @@ def _methods() -> Iterable[str]:
 
 
 def _lessons() -> Iterable[str]:
-    from tdtui.experiments.lesson_files import built_in_lessons
+    from tdtui.course.catalogue import built_in_lessons
 
     return built_in_lessons()
 

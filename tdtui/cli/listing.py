@@ -1,7 +1,5 @@
 """`tdtui list`: what there is to choose from."""
 
-import json
-
 import click
 
 Sections = dict[str, dict[str, str]]
@@ -21,15 +19,12 @@ def list_command() -> None:
 
 
 def lesson_list() -> Sections:
-    from tdtui.experiments.lesson_files import built_in_lessons
+    from tdtui.course.catalogue import marked_titles
 
-    return {"Lessons (for tdtui lesson)": built_in_lessons()}
+    return {"Lessons (for tdtui lesson; ● is finished)": marked_titles()}
 
 
-def write_sections(sections: Sections, as_json: bool = False) -> None:
-    if as_json:
-        click.echo(json.dumps({title.split()[0].lower(): of for title, of in sections.items()}))
-        return
+def write_sections(sections: Sections) -> None:
     formatter = click.HelpFormatter(max_width=100)
     for title, entries in sections.items():
         with formatter.section(title):

@@ -29,7 +29,7 @@ def live(resume: bool, **typed: Any) -> int:
 
     \b
     Other commands, each with its own --help:
-      tdtui lesson [NAME]             a classic experiment, set up and explained
+      tdtui lesson [NAME]             a guided course, which starts with 'tour'
       tdtui train WORLD -a METHOD     train without the screen
       tdtui compare WORLD -a METHOD…  many seeds, with intervals
       tdtui solve WORLD               the exact values and an optimal policy

@@ -1,1 +1,1 @@
-"""Many runs from many seeds: their means, their intervals, and the lessons built on them."""
+"""Many runs from many seeds: their means and their intervals."""

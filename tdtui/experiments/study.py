@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tdtui.engine.group import new_group
 from tdtui.engine.setup import Setup
 from tdtui.experiments.experiment import Design
-from tdtui.experiments.lessons import Lesson, Notes
 from tdtui.methods.registry import METHODS, Registry
 from tdtui.timeline.edits import edits_for_phases
 from tdtui.timeline.timeline import Timeline
+
+if TYPE_CHECKING:
+    from tdtui.course.lesson import Bookmark
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,8 @@ class Study:
 
     timeline: Timeline
     design: Design = field(default_factory=Design)
-    notes: Notes | None = None
+    bookmark: "Bookmark | None" = None
+    """The lesson that is open, and its page."""
     opening_step: int = 0
     """Where the timeline is to go before the user takes over."""
     view: Mapping[str, Any] = field(default_factory=dict)
@@ -37,10 +40,3 @@ def new_study(setups: Sequence[Setup], design: Design | None = None, yoked: bool
         design = replace(design, world=setups[0].world)
     group = new_group([phases[0] for phases in panes], yoked)
     return Study(Timeline(group, edits_for_phases(panes)), design)
-
-
-def study_of(lesson: Lesson) -> Study:
-    """A lesson in a world that changes opens just after the first change."""
-    opening_step = min((phase.at for phase in lesson.setups[0].world.phases), default=0)
-    study = new_study(lesson.setups, lesson.design)
-    return replace(study, notes=lesson.notes, opening_step=opening_step)

@@ -172,6 +172,18 @@ class SavedDesign(Struct):
     """If the experiment has a world of its own: each phase's first step, and its world."""
 
 
+class SavedLesson(Struct):
+    """A lesson's file with its maps, and the page that was open."""
+
+    name: str
+    text: str
+    maps: dict[str, str]
+    page: Annotated[int, Meta(ge=1)]
+    numbers: dict[str, str]
+    """The page's placeholders, as they were shown."""
+    at_its_scene: bool
+
+
 class SavedStudy(Heading, kw_only=True):
     worlds: list[SavedWorld]
     setups: list[SavedSetup]
@@ -184,5 +196,7 @@ class SavedStudy(Heading, kw_only=True):
     steering: list[SavedSteering]
     design: SavedDesign
     notes: tuple[str, list[str]] | None
+    """A title and paragraphs, for a lesson whose file is not known."""
     view: dict[str, Any]
     map_edits: list[SavedMapEdit] = field(default_factory=list)
+    lesson: SavedLesson | None = None

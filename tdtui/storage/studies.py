@@ -13,7 +13,6 @@ from tdtui.engine.group import RunGroup, Steering
 from tdtui.engine.run import Run
 from tdtui.engine.setup import Setup, need_steps, set_up, titles_of
 from tdtui.experiments.experiment import Design, design_from
-from tdtui.experiments.lessons import Notes
 from tdtui.experiments.metrics import METRICS
 from tdtui.experiments.study import Study
 from tdtui.methods.own import is_absent
@@ -21,6 +20,7 @@ from tdtui.methods.registry import METHODS, Registry
 from tdtui.storage import format as saved
 from tdtui.storage.archive import Archive, Arrays, insist, open_archive, write_archive
 from tdtui.storage.environments import Code
+from tdtui.storage.lessons import pack_lesson, pack_notes, unpack_bookmark
 from tdtui.storage.own_methods import declaration_of, declarations_in, method_of_saved
 from tdtui.storage.runs import pack_run, restore_run
 from tdtui.storage.worlds import pack_worlds, typed, unpack_worlds
@@ -120,7 +120,8 @@ def snapshot_of(study: Study) -> Snapshot:
         edits=edits,
         steering=steering,
         design=packed_design,
-        notes=(study.notes.title, study.notes.paragraphs) if study.notes else None,
+        notes=pack_notes(study.bookmark),
+        lesson=pack_lesson(study.bookmark),
         view={**study.view, "pane": timeline.focus},
     )
     return Snapshot(description, arrays)
@@ -154,10 +155,9 @@ def study_in(archive: Archive, code: Code | None, methods: Registry) -> Study:
     timeline = Timeline.restored(checkpoints, present, edit_log)
     focus = file.view.get("pane")
     timeline.focus = focus if isinstance(focus, int) and 0 <= focus < len(present.runs) else 0
-    notes = file.notes and Notes(printable(file.notes[0]), list(map(printable, file.notes[1])))
     design = _design(file.design, worlds, edit_log.worlds, in_file)
     missing = _missing([setup.outline for setup in setups])
-    return Study(timeline, design, notes, present.step, file.view, missing, methods)
+    return Study(timeline, design, unpack_bookmark(file), present.step, file.view, missing, methods)
 
 
 def _missing(setups: list[Setup]) -> str:

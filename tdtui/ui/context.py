@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from tdtui.core.errors import BadInput
+from tdtui.course.catalogue import finished_lessons
 from tdtui.experiments.study import Study
 from tdtui.storage.autosaves import kept_runs
 from tdtui.timeline.frames import Frame
@@ -13,6 +14,7 @@ from tdtui.ui.dialogs.results import ResultsPage
 from tdtui.ui.drawing.views import has_learnt
 from tdtui.ui.host import Host, Timer
 from tdtui.ui.keymap import Keymap
+from tdtui.ui.page_turner import PageTurner
 from tdtui.ui.painter import Composer, Painter
 from tdtui.ui.start import Start
 from tdtui.ui.terminal.writer import TerminalWriter
@@ -24,6 +26,7 @@ from tdtui.ui.workers.trainer import Trainer
 
 _SECONDS_FOR_THE_FIRST_FRAME = 0.02
 _MESSAGE_SECONDS = 5
+_OFFER_SECONDS = 20
 _SECONDS_TO_CHANGE_ONES_MIND = 20
 
 
@@ -48,8 +51,6 @@ class Context:
         warnings = [setup.warning for setup in self.trainer.setups if setup.warning]
         self.view = ViewState(
             selected_setting=self.trainer.setup.in_use[0],
-            notes=study.notes,
-            notes_on_top=start.file is None,
             message=warnings[0] if warnings else study.missing,
             message_is_trouble=True,
         )
@@ -57,10 +58,11 @@ class Context:
         if start.speed:
             self.trainer.pace.chosen = start.speed
 
+        self.pages = PageTurner(self.view, self.trainer, self.experiments)
+        self.pages.open(study)
+
         composer = Composer(self.view, self.trainer, self.evaluator, self.experiments, keymap)
-        self.painter = Painter(
-            composer, self.trainer, writer, host, before_painting=self._update_experiment
-        )
+        self.painter = Painter(composer, self.trainer, writer, host, before_painting=self._catch_up)
 
     @property
     def frame(self) -> Frame:
@@ -69,7 +71,8 @@ class Context:
 
     def begin(self) -> None:
         """Paint the first picture, and then start the workers."""
-        if self._start.file is None and self.view.notes is None:
+        if self._start.file is None and self.view.bookmark is None:
+            self._offer_the_tour()
             self._mention_the_last_run()
         self.painter.paint()
         # The first frame goes out before the trainer's thread imports numba. Textual's
@@ -82,16 +85,15 @@ class Context:
         """Carry out an action by its name, such as "speed(1)", as a key or a click does."""
         await self.keymap.perform(call, self)
 
-    def say(self, message: str, trouble: bool = False) -> None:
+    def say(self, message: str, trouble: bool = False, seconds: float = _MESSAGE_SECONDS) -> None:
         """Answer a key at once: repaint the bars, with this message or with none."""
         self.view.message = message
         self.view.message_is_trouble = trouble
-        self.view.notes_on_top = False
         if self._message_timer:
             self._message_timer.stop()
         # A paused screen never changes by itself; there the next key clears the message.
         if message and not trouble and not self.trainer.paused:
-            self._message_timer = self.host.start_timer(_MESSAGE_SECONDS, self.acknowledge)
+            self._message_timer = self.host.start_timer(seconds, self.acknowledge)
         self.autosaver.spare_until = 0.0
         self.painter.answer()
 
@@ -106,6 +108,7 @@ class Context:
     def show_frames(self) -> None:
         """Show the trainer's latest frames, in place of any playback."""
         self.view.playback = []
+        self.pages.catch_up()
         pace = self.trainer.pace
         if pace.awaits_learning and any(map(has_learnt, self.trainer.frames)):
             pace.note_learning()
@@ -119,12 +122,11 @@ class Context:
         """Autosave the present runs, and leave them for those of another study."""
         self.leave_the_run(opened=file)
         self.view.restore(study.view, self.trainer.pace)
-        self.view.notes = study.notes
         self.view.steering = False
         self.experiments.design = study.design
         self.trainer.open(study)
+        self.pages.open(study)
         self.warn(study.missing)
-        self.view.notes_on_top = file is None
 
     def leave_the_run(self, opened: Path | None = None, once_saved: str = "") -> None:
         """Autosave the present runs, and say `once_saved` only when that has been done."""
@@ -146,6 +148,11 @@ class Context:
         """The workers are given this before there is a painter."""
         self.painter.paint_soon()
 
+    def _catch_up(self) -> None:
+        self.pages.catch_up()
+        self._update_experiment()
+        self.pages.fill_in_scores()
+
     def _update_experiment(self) -> None:
         """Run the many seeds only while something shows them."""
         dialog = self.host.top_dialog
@@ -159,10 +166,15 @@ class Context:
         return Study(
             timeline=self.trainer.timeline,
             design=self.experiments.design,
-            notes=self.view.notes,
+            bookmark=self.view.bookmark,
             opening_step=0,
             view=self.view.saved(self.trainer.pace),
         )
+
+    def _offer_the_tour(self) -> None:
+        """A first launch is a bare one by somebody who has no run kept and no lesson finished."""
+        if self._start.plain and not (self.view.message or kept_runs(1) or finished_lessons()):
+            self.say("New to this? Press n for a five-minute tour.", seconds=_OFFER_SECONDS)
 
     def _mention_the_last_run(self) -> None:
         earlier = kept_runs(1)

@@ -12,7 +12,7 @@ from tdtui.ui.host import Host
 from tdtui.ui.keymap import Keymap
 from tdtui.ui.panels import bars, screenful
 from tdtui.ui.panels.arrangement import SMALLEST, WIDE
-from tdtui.ui.panels.notes import draw_notes, note_lines
+from tdtui.ui.panels.page import page_height, point_at
 from tdtui.ui.panels.screenful import Drawers, PanelInputs, Panels
 from tdtui.ui.terminal.writer import TerminalWriter
 from tdtui.ui.view_state import ViewState
@@ -74,29 +74,38 @@ class Composer:
                 self._evaluator.near_optimum_for(pane, frame) for pane, frame in enumerate(frames)
             ],
         )
+        if view.bookmark is None:
+            return self._panels_of_runs(width, height, inputs)
+        rows = page_height(view.bookmark, width, height)
+        panels = self._panels_of_runs(width, height - rows, inputs)
+        return screenful.below_a_page(panels, view.bookmark, rows, inspecting=cursor is not None)
+
+    def _panels_of_runs(self, width: int, height: int, inputs: PanelInputs) -> Panels:
+        view, trainer = self._view, self._trainer
+        favoured = view.bookmark.page.look.point if view.bookmark else ""
         if not self._side_by_side:
-            return screenful.one_pane(width, height, inputs, learning=trainer.frame)
+            return screenful.one_pane(width, height, inputs, trainer.frame, favoured)
         focus = view.focused_pane(trainer)
         return screenful.side_by_side(
             width,
             height,
             inputs,
             experiments=self._experiments,
-            notes=view.notes,
+            favoured=favoured,
             focus=focus,
             all_selected=view.all_panes,
-            reference=focus if view.differences and len(frames) > 1 else None,
+            reference=focus if view.differences and len(inputs.frames) > 1 else None,
             yoked=trainer.yoked,
         )
 
     def picture(self, panels: Panels) -> Canvas:
-        """Return painted panels with fresh bars, and with any message or notes on top."""
+        """Return painted panels with fresh bars, and with any message on top."""
         panels.paint(self._bars(panels))
         picture = panels.canvas.copy()
+        for box in panels.pointed_at:
+            point_at(picture.part(*box))
         if panels.boxes:
-            self._draw_message(picture)
-            if "notes" not in panels.boxes:
-                self._draw_passing_notes(picture)
+            self._draw_message(picture, top=panels.boxes["rules"].y)
         return picture
 
     def _bars(self, panels: Panels) -> Drawers:
@@ -113,21 +122,15 @@ class Composer:
             "footer": lambda canvas: bars.draw_footer(canvas, trainer, self._keymap.keys),
         }
 
-    def _draw_message(self, picture: Canvas) -> None:
+    def _draw_message(self, picture: Canvas, top: int) -> None:
         view = self._view
         rows = len(bars.message_lines(view.message, picture.width))
         if not rows:
             return
         would_hide_titles = self._side_by_side and rows > 1
-        y = picture.height - 2 - rows if would_hide_titles else 1
+        y = picture.height - 2 - rows if would_hide_titles else top
         area = picture.part(0, y, picture.width, rows)
         bars.draw_message(area, view.message, view.message_is_trouble)
-
-    def _draw_passing_notes(self, picture: Canvas) -> None:
-        notes = self._view.notes
-        if notes and self._view.notes_on_top:
-            rows = min(len(note_lines(notes, picture.width)) + 2, picture.height - 2)
-            draw_notes(picture.part(0, 1, picture.width, rows), notes, passing=True)
 
     @property
     def _side_by_side(self) -> bool:

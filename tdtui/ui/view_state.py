@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from tdtui.course.lesson import Bookmark
 from tdtui.experiments.experiment import Design
-from tdtui.experiments.lessons import Notes
 from tdtui.timeline.frames import Frame
 from tdtui.ui.panels.explanation_beside import ExplanationBeside
 from tdtui.ui.panels.heatmap import Heatmap
@@ -35,10 +35,8 @@ class ViewState:
     """All that the picture depends on besides the runs. Actions set it; the painter reads it."""
 
     selected_setting: str
-    notes: Notes | None = None
-    """The text of the lesson that is open."""
-    notes_on_top: bool = False
-    """Whether the notes cover the panels, where there is no room for both."""
+    bookmark: Bookmark | None = None
+    """The lesson that is open, and its page."""
     heatmap: Heatmap = field(default_factory=Heatmap)
     cursor: int | None = None
     """The state that is being inspected."""
@@ -70,7 +68,8 @@ class ViewState:
 
     def side_by_side(self, trainer: Trainer, design: Design) -> bool:
         """Say whether the screen shows panes above the many seeds, and not one run in full."""
-        return len(self.frames(trainer)) > 1 or self.notes is not None or bool(design.sweep)
+        for_the_page = self.bookmark is not None and self.bookmark.page.look.shows_seeds
+        return len(self.frames(trainer)) > 1 or for_the_page or bool(design.sweep)
 
     def panes_by_setting(self, trainer: Trainer) -> dict[str, list[int]]:
         """Return the settings that can be changed, each with the panes that a change reaches."""

@@ -124,13 +124,25 @@ def _built_in_map(name: str) -> "World | None":
     return access_control(_QUEUE) if name.lower() == _QUEUE else None
 
 
+def map_file_named(name: str, folder: Path) -> Path | None:
+    """Return the map's file that a data file in this folder names, unless it means a built-in."""
+    if name.lower() in (*_FROM_GYMNASIUM, *built_in_worlds()):
+        return None
+    return _map_path(name, folder) or _map_path(name, Path())
+
+
 def _map_file(name: str, folder: Path) -> "World | None":
     from tdtui.worlds.map_files import read_map
 
+    path = _map_path(name, folder)
+    return read_map(path) if path else None
+
+
+def _map_path(name: str, folder: Path) -> Path | None:
     path = None if _PYTHON_FILE.fullmatch(name) else existing_file(name, folder)
     # A folder of results may well have the name of the environment that they are of.
     is_id = path is not None and path.is_dir() and re.search(r"-v\d+$", name)
-    return read_map(path) if path and not is_id else None
+    return None if is_id else path
 
 
 def _built_in_maps() -> dict[str, Path]:

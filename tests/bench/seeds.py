@@ -3,8 +3,9 @@
 import statistics
 import time
 
+from tdtui.course.catalogue import built_in_lessons
+from tdtui.course.loading import load_lesson
 from tdtui.engine.run import Run
-from tdtui.experiments.lesson_files import built_in_lessons
 from tests.bench.measuring import WORLDS, heading, row, whole_process
 from tests.bench.peers import jax_loop
 from tests.support import compared, setup_for
@@ -66,8 +67,12 @@ def against_jax():
 def lessons():
     seconds = {}
     for name in built_in_lessons():
+        pages = enumerate(load_lesson(name).pages, 1)
+        number = next((number for number, page in pages if page.look.shows_seeds), None)
+        if number is None:
+            continue
         for _ in ("cold", "warm"):
-            with Terminal("lesson", name) as terminal:
+            with Terminal("lesson", name, "--page", str(number)) as terminal:
                 terminal.wait_for("95% bands")
                 seconds[name] = time.monotonic() - terminal.started
     slowest = max(seconds, key=seconds.get)

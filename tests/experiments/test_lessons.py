@@ -6,21 +6,40 @@ import numpy as np
 import pytest
 
 from tdtui.core.errors import BadInput
-from tdtui.experiments.lesson_files import built_in_lessons
-from tdtui.experiments.lessons import load_lesson
+from tdtui.course.catalogue import built_in_lessons
+from tdtui.course.loading import load_lesson
+from tdtui.course.proofs import Proofreader
 from tdtui.experiments.metrics import EPISODES, ERROR, GREEDY, LENGTH, RETURN, WRONG_START
 from tdtui.experiments.tally import FINAL, OVERALL
+from tdtui.ui.presentation import views_of
 from tests.support import compared, finished
+from tests.ui.pictures import panels_of_page
 
 approx = pytest.approx
 
 SMALLEST = 'title = "T"\nworld = "cliff"\nmethods = "sarsa"\n'
 
 
+PROOFREADER = Proofreader(finished)
+"""It keeps every experiment, so the pages' claims and the tests below share the work."""
+
+
 @cache
 def results_of(name):
     lesson = load_lesson(name)
-    return finished(lesson.setups, lesson.design)
+    return PROOFREADER.results_of(lesson.setups, lesson.design)
+
+
+@pytest.mark.parametrize("name", built_in_lessons())
+def test_every_claim_holds_and_every_page_fits_a_small_screen(name):
+    lesson = load_lesson(name)
+    for index in range(len(lesson.pages)):
+        proof = PROOFREADER.proof_of(lesson, index)
+        assert not proof.faults
+        look, panels = proof.bookmark.page.look, panels_of_page(proof, 80, 24)
+        assert panels.pointed_at or not look.point, f"page {index + 1} has no {look.point} at 80×24"
+        assert look.view in ("", *views_of(proof.scene.timeline.frame(look.pane or 0)))
+    assert not lesson.pages[-1].asks, "its last question has no answer"
 
 
 def scores(name, metric, span):
@@ -147,16 +166,12 @@ def test_a_new_start():
     assert after[1] < before[1]
 
 
-def test_all_are_tested_above():
-    assert len(built_in_lessons()) == 13
-
-
 def test_a_teachers_lesson_finds_its_map_beside_it(tmp_path):
     (tmp_path / "pond.txt").write_text("SF\nHG")
     text = 'Title = "[b]Ponds\\u001b"\r\nWorld = "pond.txt"\r\nmethods = ["sarsa:alpha=0.3"]'
     (path := tmp_path / "ponds.toml").write_text("\ufeff" + text, "utf-8")
     lesson = load_lesson(str(path))
-    assert (lesson.notes.title, lesson.setups[0].world.model.n_states) == ("[b]Ponds\\x1b", 4)
+    assert (lesson.title, lesson.setups[0].world.model.n_states) == ("[b]Ponds\\x1b", 4)
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tdtui.course.loading import load_lesson
 from tdtui.experiments import metrics, tally
 from tdtui.experiments.charting import chart_of
 from tdtui.experiments.defaults import defaults_note
 from tdtui.experiments.experiment import Experiment, design_from
-from tdtui.experiments.lessons import load_lesson
 from tdtui.experiments.measuring import Aim
 from tdtui.experiments.results import Result, Results
 from tdtui.experiments.standings import rankings

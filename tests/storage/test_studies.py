@@ -19,8 +19,9 @@ from hypothesis import strategies as st
 from tdtui.cli.main import main
 from tdtui.core.errors import BadInput
 from tdtui.core.settings import parse_values
-from tdtui.experiments.lessons import load_lesson
-from tdtui.experiments.study import Study, new_study, study_of
+from tdtui.course.lesson import study_of
+from tdtui.course.loading import load_lesson
+from tdtui.experiments.study import Study, new_study
 from tdtui.methods.registry import METHODS
 from tdtui.storage import archive
 from tdtui.storage.studies import open_study, snapshot_of
@@ -31,7 +32,7 @@ from tdtui.ui.panels.traces import draw_traces
 from tdtui.ui.panels.world import draw_world
 from tdtui.worlds.catalogue import built_in_worlds, load_world
 from tdtui.worlds.editing import with_reward, with_tile
-from tests.support import follow, save, setup_for, trained, world_for
+from tests.support import OLD_LESSONS, follow, save, setup_for, trained, world_for
 
 SAMPLE = Path(__file__).with_name("version1.tdtui")
 
@@ -121,11 +122,11 @@ def test_blackjack_keeps_the_titles_of_its_two_grids(tmp_path):
     assert again.timeline.run.setup.world.layout.column_groups == ["usable ace", "no usable ace"]
 
 
-def test_a_lesson_keeps_its_notes_and_its_experiment(tmp_path):
+def test_a_lesson_keeps_its_text_and_its_experiment(tmp_path):
     for name in ("best-n", "new-start"):
-        study = study_of(load_lesson(name))
+        study = study_of(load_lesson(str(OLD_LESSONS / f"{name}.toml")))
         again = reopened(study, tmp_path)
-        assert again.notes == study.notes
+        assert again.bookmark.lesson.source == study.bookmark.lesson.source
         assert vars(again.design) | {"world": 0} == vars(study.design) | {"world": 0}
     ((step, later),) = again.design.world.phases
     assert (step, later.model.starts[0], again.design.world.model.starts[0]) == (30_000, 1, 0)
@@ -160,7 +161,7 @@ def test_the_sample_of_version_1_opens_whole():
         np.testing.assert_array_equal(
             td.agent.state_values.V, stored[f"races/{present}/3/memory/V"]
         )
-    assert (study.notes.title, study.design.episodes) == ("A sample", 50)
+    assert (study.bookmark.lesson.title, study.design.episodes) == ("A sample", 50)
     confirmed(study)
     study.timeline.advance(10)
     assert study.timeline.group.step == 3010

@@ -9,6 +9,7 @@ from tdtui.timeline.timeline import Timeline
 from tdtui.ui.drawing.canvas import BG, CHAR, FG, Canvas
 from tdtui.ui.panels import screenful
 from tdtui.ui.panels.heatmap import Heatmap
+from tdtui.ui.panels.page import page_height
 from tests.support import setup_for
 
 
@@ -34,6 +35,30 @@ def panels_of(frame, width, height, zoom=0, cursor=None, view="", evaluation=Non
         [frame], [evaluation], Heatmap(view, zoom), True, cursor, None, [near]
     )
     return screenful.one_pane(width, height, inputs, frame).painted()
+
+
+def panels_of_page(proof, width, height):
+    """Return the panels of a lesson's page, arranged as the app has them but not painted."""
+    bookmark, (timeline, cursor, _) = proof.bookmark, proof.scene
+    look, rows = bookmark.page.look, page_height(bookmark, width, height)
+    frames = [timeline.frame(pane) for pane in range(len(timeline.group.runs))]
+    unknown, heatmap = [None] * len(frames), Heatmap(look.view, look.zoom)
+    inputs = screenful.PanelInputs(frames, unknown, heatmap, True, cursor, None, unknown)
+    if len(frames) > 1 or look.shows_seeds or bookmark.page.script.design.sweep:
+        panels = screenful.side_by_side(
+            width,
+            height - rows,
+            inputs,
+            experiments=None,
+            favoured=look.point,
+            focus=0,
+            all_selected=True,
+            reference=None,
+            yoked=timeline.group.yoked,
+        )
+    else:
+        panels = screenful.one_pane(width, height - rows, inputs, frames[0], look.point)
+    return screenful.below_a_page(panels, bookmark, rows, cursor is not None)
 
 
 def written_in(canvas, colour, layer=BG):

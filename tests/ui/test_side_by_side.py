@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdtui.experiments.lessons import load_lesson
-from tdtui.experiments.study import study_of
+from tdtui.course.lesson import PANELS
 from tdtui.ui.panels.arrangement import SMALLEST, SideBySide, arrange_side_by_side
 from tdtui.worlds.catalogue import built_in_worlds
 from tests.support import trained
@@ -103,29 +102,14 @@ async def test_the_table_changes_its_metric_and_its_length():
         assert "after 40 episodes" in ui.text()
 
 
-async def test_a_lesson_opens_with_its_notes_and_can_be_changed():
-    async with driving("cliff") as ui:
-        await ui.press("l")
-        await ui.type("dyna")
-        assert "planning saves steps" in ui.text()
-        await ui.press("enter", "]")
-        assert "planning saves steps" not in ui.text()
-        assert alphas(ui) == [0.2] * 3
-
-
-async def test_the_lesson_that_moves_the_start_opens_just_after_the_move():
-    async with driving(study_of(load_lesson("new-start"))) as ui:
-        assert (ui.frame.step, ui.frame.setup.world.model.starts[0]) == (30_000, 1)
-        await ui.press("b")
-        assert ui.frame.setup.world.model.starts[0] == 0
-
-
 @given(
     st.sampled_from(list(built_in_worlds())),
     st.integers(1, 4),
     st.integers(SMALLEST[0], 250),
     st.integers(SMALLEST[1], 70),
-    st.builds(SideBySide, st.just(0), st.booleans(), st.booleans(), st.just(False)),
+    st.builds(
+        SideBySide, st.booleans(), st.booleans(), st.just(False), st.sampled_from(["", *PANELS])
+    ),
 )
 def test_panels_never_overlap_or_leave_the_screen(world, panes, width, height, shown):
     covered, frames = np.zeros((height, width), int), [frame_after(0, world, None)] * panes

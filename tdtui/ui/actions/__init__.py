@@ -4,7 +4,7 @@ An action is a function of the `Context`, declared together with its keys. Other
 as the keys do, directly or by its name through `Context.perform`.
 """
 
-from tdtui.ui.actions import changing, comparing, editing, files, general, looking, running
+from tdtui.ui.actions import changing, comparing, editing, files, general, lessons, looking, running
 from tdtui.ui.keymap import Keymap
 
 # The footer, the help and the palette list the keys in this order.
@@ -14,6 +14,7 @@ KEYMAP = Keymap(
     changing.GROUP,
     editing.GROUP,
     comparing.GROUP,
+    lessons.GROUP,
     files.GROUP,
     general.GROUP,
 )

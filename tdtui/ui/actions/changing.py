@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from tdtui.core.errors import BadInput
+from tdtui.course.lesson import Whereabouts
 from tdtui.engine.group import check_yoking
 from tdtui.engine.setup import Setup, set_up
 from tdtui.experiments.study import new_study
@@ -63,7 +65,10 @@ async def swap_world(context: Context, name: str) -> None:
     world = await asyncio.to_thread(load_world, name)
     context.methods.check_names_in(world)
     after = [setup.with_world(world) for setup in before]
-    context.open_study(new_study([set_up(world, None, {})] if context.trainer.missing else after))
+    study = new_study([set_up(world, None, {})] if context.trainer.missing else after)
+    bookmark = context.view.bookmark  # Another world is one more way to wander off a page.
+    bookmark = bookmark and replace(bookmark, whereabouts=Whereabouts.AWAY)
+    context.open_study(replace(study, bookmark=bookmark))
     warnings = [setup.warning for setup in after if setup.warning]
     for old, new in zip(before, after, strict=True):
         if new.method is not old.method:
@@ -126,9 +131,6 @@ async def nudge(context: Context, direction: int) -> None:
 @GROUP.action(Key("enter", "type", "Type a value or a schedule for it", ranks=(7, 8)))
 async def type_setting(context: Context) -> None:
     view, trainer = context.view, context.trainer
-    if view.notes and view.notes_on_top:  # The notes say that this key hides them.
-        context.acknowledge()
-        return
     setting = setting_named(view.selected_setting, context.trainer.setups)
 
     async def accept(text: str) -> None:

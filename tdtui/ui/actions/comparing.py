@@ -1,6 +1,5 @@
-"""Comparing runs: panes side by side, the many seeds behind them, and lessons."""
+"""Comparing runs: panes side by side, and the many seeds behind them."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,13 +9,10 @@ from tdtui.core.errors import BadInput, quote
 from tdtui.engine.group import MOST_PANES, check_yoking
 from tdtui.engine.setup import Setup, set_up
 from tdtui.experiments.experiment import Design, Experiment, design_from
-from tdtui.experiments.lesson_files import built_in_lessons
-from tdtui.experiments.lessons import load_lesson
-from tdtui.experiments.study import study_of
 from tdtui.ui.actions.changing import check_still_yokable, method_entries
 from tdtui.ui.actions.looking import act
 from tdtui.ui.context import Context
-from tdtui.ui.dialogs.prompts import Entry, Picker, Prompt
+from tdtui.ui.dialogs.prompts import Picker, Prompt
 from tdtui.ui.dialogs.results import ResultsPage
 from tdtui.ui.keymap import NOT_IN_FOOTER, ActionGroup, Key, WhileBusy
 
@@ -89,7 +85,7 @@ def close_pane(context: Context) -> None:
     trainer, view = context.trainer, context.view
     others = [pane for pane in range(len(trainer.setups)) if pane != trainer.focus]
     if not others:
-        view.notes = None
+        context.pages.close()
         context.experiments.design = replace(context.experiments.design, sweep={}, world=None)
     elif view.all_panes:
         context.say(f"First say which pane to close: press 1 to {len(trainer.setups)}.")
@@ -213,23 +209,6 @@ async def set_length(context: Context) -> None:
     hint = "Such as 2000 episodes, or 8000 steps, or 500 episodes 100 runs."
     prompt = Prompt("How long, and how many", hint, accept)
     await context.host.open_dialog(prompt, on_close=context.painter.paint_soon)
-
-
-@GROUP.action(Key("l", "lessons", "Open a classic experiment", ranks=(0, 2)))
-async def pick_lesson(context: Context) -> None:
-    picker = Picker(
-        "Lesson",
-        hint="Pick with ↓ ↑, or type the path of a lesson's file. Starts new runs.",
-        accept=partial(open_lesson, context),
-        entries=[Entry(name, title, name) for name, title in built_in_lessons().items()],
-    )
-    await context.host.open_dialog(picker)
-
-
-async def open_lesson(context: Context, name: str) -> None:
-    """Start a lesson, given its name or its path, or raise BadInput."""
-    context.trainer.pause()
-    context.open_study(await asyncio.to_thread(lambda: study_of(load_lesson(name))))
 
 
 def _say_and_repaint(context: Context, message: str = "", trouble: bool = False) -> None:

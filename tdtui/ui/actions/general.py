@@ -52,7 +52,9 @@ async def palette(context: Context) -> None:
 async def show_help(context: Context) -> None:
     from tdtui.ui.dialogs.help import Help  # The first frame need not wait for Rich's tables.
 
-    await context.host.open_dialog(Help(context.keymap, context.trainer.setup, context.view.notes))
+    await context.host.open_dialog(
+        Help(context.keymap, context.trainer.setup, context.view.bookmark)
+    )
 
 
 # Quitting carries out the orders that are left, and must work even if a step never ends.

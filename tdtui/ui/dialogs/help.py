@@ -10,8 +10,8 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 from typing_extensions import override
 
+from tdtui.course.lesson import Bookmark
 from tdtui.engine.setup import Setup
-from tdtui.experiments.lessons import Notes
 from tdtui.ui.dialogs.dialog import Dialog
 from tdtui.ui.keymap import Keymap
 from tdtui.ui.presentation import setting_named
@@ -49,7 +49,7 @@ _PANELS = {
 
 
 class Help(Dialog):
-    """One scrolling page of help, below the notes of any lesson."""
+    """One scrolling page of help, below the page of any lesson."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "close", priority=True)]
     DEFAULT_CSS = """
@@ -58,11 +58,11 @@ class Help(Dialog):
     Help .section { margin-bottom: 1; }
     """
 
-    def __init__(self, keymap: Keymap, setup: Setup, notes: Notes | None) -> None:
+    def __init__(self, keymap: Keymap, setup: Setup, bookmark: Bookmark | None) -> None:
         super().__init__()
         self._keymap = keymap
         self._setup = setup
-        self._notes = notes
+        self._bookmark = bookmark
 
     @override
     def compose(self) -> ComposeResult:
@@ -79,9 +79,11 @@ class Help(Dialog):
         }
         with VerticalScroll(classes="box") as box:
             box.border_title, box.border_subtitle = "Help", "↓ ↑ scroll · esc close"
-            if self._notes:
-                yield Static(self._notes.title, classes="heading", markup=False)
-                yield Static("\n\n".join(self._notes.paragraphs), classes="section", markup=False)
+            if self._bookmark:
+                yield Static(self._bookmark.lesson.title, classes="heading", markup=False)
+                yield Static(
+                    "\n\n".join(self._bookmark.paragraphs), classes="section", markup=False
+                )
             for heading, rows in sections.items():
                 yield Static(heading, classes="heading")
                 yield Static(_two_columns(rows), classes="section")

@@ -8,6 +8,7 @@ import numpy as np
 from tdtui.core.types import Ints
 
 BACKGROUND = 233
+PAGE = 234
 RAISED = 235
 BORDER = 239
 FAINT = 243

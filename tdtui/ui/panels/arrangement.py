@@ -44,16 +44,11 @@ class Box(NamedTuple):
 Boxes = dict[str, Box]
 
 
-def frame_of_screen(
-    width: int, height: int, explaining: bool, notes_height: int = 0
-) -> tuple[Boxes, Box]:
-    """Return the bars, any lesson's notes and any explanation, and the space that they leave."""
+def frame_of_screen(width: int, height: int, explaining: bool) -> tuple[Boxes, Box]:
+    """Return the bars and any explanation, and the space that they leave."""
     rows = {"status": 0, "rules": 1, "settings": height - 2, "footer": height - 1}
     boxes = {name: Box(0, y, width, 1) for name, y in rows.items()}
     top = 2 + _gap(height)
-    if notes_height:
-        boxes["notes"] = Box(0, top, width, notes_height)
-        top += notes_height
     body = Box(0, top, width, height - 2 - _gap(height) - top)
     if explaining:
         page = min(92, max(68, width * 2 // 5))
@@ -79,9 +74,9 @@ def _stack(body: Box, heights: dict[str, int], gap: int) -> Boxes:
 
 
 def arrange(
-    frame: Frame, width: int, height: int, inspecting: bool = False, explaining: bool = False
+    frame: Frame, width: int, height: int, inspecting: bool = False, explaining: bool = False, favoured: str = ""
 ) -> Boxes:
-    """Return the box of each panel of a single run, by name."""
+    """Return the box of each panel of a single run, by name. A lesson may favour the `map`."""
     boxes, body = frame_of_screen(width, height, explaining)
     gap, layout = _gap(height), frame.setup.world.layout
     least, update = rows_for_update(frame.setup, body.width)
@@ -89,6 +84,8 @@ def arrange(
     if inspecting:
         last = min(len(layout.actions) + 2, height // 2 - 2)
     if explaining or (inspecting and body.height - update - last < layout.shape[0] + 7):
+        least = update = 0
+    if favoured == "map" and not gap:
         least = update = 0
     room = body.height - gap * (2 if update else 1)
     # The update gives way until the whole map can be seen, or a good part of a vast one.
@@ -262,29 +259,36 @@ class _UpperWithImages:
 class SideBySide(NamedTuple):
     """What is shown besides the panes."""
 
-    notes_height: int = 0
     yoked: bool = False
     inspecting: bool = False
     explaining: bool = False
+    favoured: str = ""
+    """The panel that a lesson points at: `map`, `update` or `seeds`. The others give way to it."""
 
 
 def arrange_side_by_side(
     frames: Sequence[Frame], width: int, height: int, shown: SideBySide
 ) -> Boxes:
     """Return the box of each panel by name: `pane 0` and so on, `updates`, and `seeds`."""
-    boxes, body = frame_of_screen(width, height, shown.explaining, shown.notes_height)
+    boxes, body = frame_of_screen(width, height, shown.explaining)
     gap, layout = _gap(height), frames[0].setup.world.layout
     least, updates = rows_for_updates([frame.setup for frame in frames], body.width)
     seeds = max(_LEAST_SEEDS, min(body.height * 3 // 10, _MOST_PLOT))
     if shown.inspecting:
         seeds = min(len(layout.actions) + 2, body.height // 2)
-    elif shown.yoked:  # Yoked panes are there to be stepped through.
+    elif shown.favoured in ("map", "update") and not gap:
+        seeds = 1
+    elif shown.yoked and shown.favoured != "seeds":  # Yoked panes are there to be stepped through.
         seeds = 1 if body.height < updates + 2 * seeds + 8 else seeds
     least_panes = min(_least_map_height(frames[0]), body.height * 3 // 5)
     updates = min(updates, body.height - seeds - least_panes - 2 * gap)
-    if not shown.yoked:
+    if not (shown.yoked or shown.favoured == "update"):
         updates = min(updates, max(least, body.height // 6))
     is_cramped = body.width // len(frames) < _LEAST_PANE_WIDTH and not shown.yoked
+    if shown.favoured == "update" and not shown.inspecting:
+        updates, is_cramped = max(updates, least), False
+    elif shown.favoured in ("map", "seeds") and not gap:
+        updates = 0
     if updates < least or is_cramped or shown.explaining:
         updates = 0
     room = body.height - seeds - updates - gap * (2 if updates else 1)

@@ -46,6 +46,10 @@ class Heatmap:
         if step != self._step:
             self._step, self._is_stepping = step, abs(step - self._step) <= _FEW_STEPS
 
+    def arrive(self, step: int, is_stepping: bool) -> None:
+        """Take a step that was jumped to as one that was reached step by step, or not."""
+        self._step, self._is_stepping = step, is_stepping
+
     def shows_spread(self, followable: bool) -> bool:
         """An update's spread hides the values beneath, so it is kept for who goes step by step."""
         return followable and self._is_stepping

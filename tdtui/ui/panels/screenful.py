@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from tdtui.experiments.lessons import Notes
+from tdtui.course.lesson import Bookmark
 from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing import palette
 from tdtui.ui.drawing.canvas import Canvas, Span
@@ -15,7 +15,7 @@ from tdtui.ui.panels.backup import draw_backup
 from tdtui.ui.panels.explanation_beside import ExplanationBeside
 from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.ui.panels.inspector import draw_inspector, draw_inspector_of_panes
-from tdtui.ui.panels.notes import draw_notes, note_lines
+from tdtui.ui.panels.page import boxes_pointed_at, draw_page, draw_seeds_withheld, with_room_for_a_page
 from tdtui.ui.panels.panes import Panes
 from tdtui.ui.panels.returns import draw_returns
 from tdtui.ui.panels.seeds import draw_seeds
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     from tdtui.exact.mountain_car import NearOptimum
 
 Drawers = dict[str, Callable[[Canvas], None]]
-
-_ROWS_BESIDE_NOTES = 28
 
 
 class PanelInputs(NamedTuple):
@@ -54,6 +52,7 @@ class Panels:
     drawers: Drawers = field(default_factory=dict)
     legend: Callable[[int], list[Span]] | None = None
     """With several panes, what their colours stand for, in so many columns."""
+    pointed_at: list[Box] = field(default_factory=list)
     seconds: float = 0.0
     """The processor's time that painting them took."""
 
@@ -78,10 +77,21 @@ def too_small(width: int, height: int) -> Panels:
     return Panels(canvas)
 
 
-def one_pane(width: int, height: int, inputs: PanelInputs, learning: Frame) -> Panels:
+def below_a_page(panels: Panels, bookmark: Bookmark, rows: int, inspecting: bool) -> Panels:
+    """Make a screen higher by so many rows, and give those to a lesson's page."""
+    width, height = panels.canvas.width, panels.canvas.height + rows
+    boxes = with_room_for_a_page(panels.boxes, width, rows)
+    drawers = {**panels.drawers, "page": lambda canvas: draw_page(canvas, bookmark)}
+    if bookmark.page.asks and not (bookmark.page.look.shows_seeds or inspecting):
+        drawers["seeds"] = draw_seeds_withheld
+    pointed_at = boxes_pointed_at(bookmark, boxes, inspecting)
+    return Panels(Canvas(width, height), boxes, drawers, panels.legend, pointed_at)
+
+
+def one_pane(width: int, height: int, inputs: PanelInputs, learning: Frame, favoured: str = "") -> Panels:
     """While the greedy policy plays, the update stays that of the frame that is `learning`."""
     (frame,), (evaluation,), heatmap, followable, cursor, explanation, (near,) = inputs
-    boxes = arrange(frame, width, height, cursor is not None, explanation is not None)
+    boxes = arrange(frame, width, height, cursor is not None, explanation is not None, favoured)
     drawers: Drawers = {
         "world": lambda canvas: draw_world(canvas, frame),
         "heatmap": lambda canvas: heatmap.draw(
@@ -107,7 +117,7 @@ def side_by_side(
     inputs: PanelInputs,
     *,
     experiments: ExperimentRunner,
-    notes: Notes | None,
+    favoured: str,
     focus: int,
     all_selected: bool,
     reference: int | None,
@@ -115,10 +125,7 @@ def side_by_side(
 ) -> Panels:
     """Return the panes above the many seeds. With a `reference`, they show differences from it."""
     frames, evaluations, heatmap, followable, cursor, explanation, near_optima = inputs
-    rows = len(note_lines(notes, width)) + 2 if notes else 0
-    if height - rows < _ROWS_BESIDE_NOTES:
-        rows = 0
-    shown = SideBySide(rows, yoked, cursor is not None, explanation is not None)
+    shown = SideBySide(yoked, cursor is not None, explanation is not None, favoured)
     boxes = arrange_side_by_side(frames, width, height, shown)
     size = boxes["pane 0"][2:]
     # The work is put off until they are painted, which may be in a thread.
@@ -136,8 +143,6 @@ def side_by_side(
     if explanation:
         explained = frames if yoked else [frames[focus]]
         drawers["explanation"] = lambda canvas: explanation.draw(canvas, explained)
-    if notes:
-        drawers["notes"] = lambda canvas: draw_notes(canvas, notes, passing=False)
     if cursor is None:
         drawers["seeds"] = lambda canvas: draw_seeds(canvas, experiments, yoked)
     else:

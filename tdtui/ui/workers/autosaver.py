@@ -132,7 +132,7 @@ class Autosaver:
         def take(timeline: Timeline) -> _Capture:
             began = time.thread_time()
             step, untouched = timeline.group.step, timeline.edit_log.is_empty
-            screen = timeline.focus, study.design, study.notes, study.view
+            screen = timeline.focus, study.design, study.bookmark, study.view
             state = timeline, timeline.revision, step, screen
             not_begun = untouched and step == 0 and autosave.written is None
             if state == autosave.written or not_begun:

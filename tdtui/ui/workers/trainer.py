@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -205,6 +205,19 @@ class Trainer:
         self.pace.start_over(self.setup.world.offered.size)
         self._order(begin, moves=True)
         self._go_to_opening(study)
+
+    def open_when_ready(self, preparing: Generator[float, None, Timeline]) -> None:
+        """Leave the present runs for others, unless getting those ready fails or is cancelled."""
+
+        def take_over(old: Timeline) -> Search:
+            try:
+                self.timeline = yield from preparing
+            except BadInput as error:
+                return f"{error}."
+            old.close()
+            return ""
+
+        self.search(take_over)
 
     def keep_panes(self, panes: Sequence[int]) -> None:
         """Close panes, or fork one by naming it twice."""
