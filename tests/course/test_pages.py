@@ -16,8 +16,10 @@ from tdtui.course.quantities import QUANTITIES
 from tdtui.course.scores import SCORES
 from tests.support import OLD_LESSONS, finished
 
-HEAD = 'title = "T"\nworld = "pond.txt"\nmethods = ["sarsa", "q-learning"]\nepisodes = 5\nruns = 2\n'
-SETTINGS = "[settings]\nalpha = 0.5\ngamma = 0.9\n"
+HEAD = (
+    'title = "T"\nworld = "pond.txt"\nmethods = ["sarsa", "q-learning"]\nepisodes = 5\nruns = 2\n'
+)
+SETTINGS = "[settings]\nalpha = 0.5\ngamma = 0.9\ninitial-q = 0\n"
 
 
 @pytest.fixture
@@ -39,9 +41,10 @@ def proofs(path):
 def test_pages_go_on_from_each_other_and_say_what_happened(written):
     found = proofs(
         written(
-            'do = ["yoke", "act right right right", "back"]\ntext = "{step} {next.to} {2.next.new}"',
+            'do = ["yoke", "act right right right", "back"]\n'
+            'text = "{step} {next.to} {2.next.new}"',
             'do = ["step", "pane 2: set alpha=1", "act right right"]\n'
-            'text = "{target} {1.new} {2.new} {which-changed} {value 0,2 right} {exact start}"',
+            'text = "{target} {1.new} {2.new} {which-changed} {value 0,2 right} {2.exact start}"',
             'do = ["fork", "pane 3: method sarsa-lambda:lambda=0.5", "act right"]\n'
             'text = "{3.trace 0,1:2} {3.value 0,2} {route} {{x}}"',
             'methods = "td"\ndo = "put start 0,2"\ntext = "{step} {learnt} {setting alpha:%}"',

@@ -74,7 +74,12 @@ def _stack(body: Box, heights: dict[str, int], gap: int) -> Boxes:
 
 
 def arrange(
-    frame: Frame, width: int, height: int, inspecting: bool = False, explaining: bool = False, favoured: str = ""
+    frame: Frame,
+    width: int,
+    height: int,
+    inspecting: bool = False,
+    explaining: bool = False,
+    favoured: str = "",
 ) -> Boxes:
     """Return the box of each panel of a single run, by name. A lesson may favour the `map`."""
     boxes, body = frame_of_screen(width, height, explaining)
@@ -85,7 +90,8 @@ def arrange(
         last = min(len(layout.actions) + 2, height // 2 - 2)
     if explaining or (inspecting and body.height - update - last < layout.shape[0] + 7):
         least = update = 0
-    if favoured == "map" and not gap:
+    is_about_the_map = favoured == "map" and not gap
+    if is_about_the_map:
         least = update = 0
     room = body.height - gap * (2 if update else 1)
     # The update gives way until the whole map can be seen, or a good part of a vast one.
@@ -94,7 +100,7 @@ def arrange(
     update = max(least, min(update, room - last - wanted))
     area = body._replace(height=room - last - update)
     kind = _UpperWithImages if plane_axes(frame.setup.world) else _Upper
-    upper = kind(frame, area, with_backup=not explaining)
+    upper = kind(frame, area, with_backup=not (explaining or is_about_the_map))
     # So does the plot, for taller cells.
     if gap and not inspecting and isinstance(upper, _Upper) and upper.cell_height < 2:
         taller = _Upper(frame, body._replace(height=room - 1 - update), with_backup=not explaining)

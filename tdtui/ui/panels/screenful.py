@@ -15,7 +15,12 @@ from tdtui.ui.panels.backup import draw_backup
 from tdtui.ui.panels.explanation_beside import ExplanationBeside
 from tdtui.ui.panels.heatmap import Heatmap
 from tdtui.ui.panels.inspector import draw_inspector, draw_inspector_of_panes
-from tdtui.ui.panels.page import boxes_pointed_at, draw_page, draw_seeds_withheld, with_room_for_a_page
+from tdtui.ui.panels.page import (
+    boxes_pointed_at,
+    draw_page,
+    draw_seeds_withheld,
+    with_room_for_a_page,
+)
 from tdtui.ui.panels.panes import Panes
 from tdtui.ui.panels.returns import draw_returns
 from tdtui.ui.panels.seeds import draw_seeds
@@ -88,7 +93,9 @@ def below_a_page(panels: Panels, bookmark: Bookmark, rows: int, inspecting: bool
     return Panels(Canvas(width, height), boxes, drawers, panels.legend, pointed_at)
 
 
-def one_pane(width: int, height: int, inputs: PanelInputs, learning: Frame, favoured: str = "") -> Panels:
+def one_pane(
+    width: int, height: int, inputs: PanelInputs, learning: Frame, favoured: str = ""
+) -> Panels:
     """While the greedy policy plays, the update stays that of the frame that is `learning`."""
     (frame,), (evaluation,), heatmap, followable, cursor, explanation, (near,) = inputs
     boxes = arrange(frame, width, height, cursor is not None, explanation is not None, favoured)
