@@ -2,15 +2,26 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from tdtui.api.arguments import MethodLike, Name, Options, WorldLike, parsed_methods, registry_with
+from tdtui.api.arguments import (
+    Listener,
+    MethodLike,
+    Name,
+    Options,
+    WorldLike,
+    give_notice,
+    parsed_methods,
+    registry_with,
+)
 from tdtui.api.arrays import split_off_arrays
-from tdtui.api.trained import Effort, Trained
+from tdtui.api.trained import CallSummary, Trained
 from tdtui.core.errors import BadInput, quote
 from tdtui.core.files import existing_file
 from tdtui.core.kinds import Number
 from tdtui.core.settings import parse_values
+from tdtui.engine.arguments import Status
 from tdtui.engine.group import MOST_PANES
 from tdtui.engine.setup import Setup
 from tdtui.methods.own import is_absent
@@ -43,7 +54,7 @@ def load(
     number = None if pane is None else int(_PANE.parse("pane", str(pane)))
     code, methods = _code_of(env, env_args), registry_with(rules)
     with open_archive(path) as archive:
-        return Trained.of(agent_in(archive, number, code, methods), Effort())
+        return Trained.of(agent_in(archive, number, code, methods), CallSummary())
 
 
 def names_a_saved_run(world: object) -> bool:
@@ -60,7 +71,10 @@ def names_a_saved_run(world: object) -> bool:
 
 
 def copy_to_go_on(
-    start: Trained | Name, method: MethodLike | None, options: Mapping[str, Options]
+    start: Trained | Name,
+    method: MethodLike | None,
+    options: Mapping[str, Options],
+    listener: Listener,
 ) -> KeptAgent:
     """Return a copy of an agent, with any other method and settings that it is to go on with."""
     given = {name: value for name, value in options.items() if value is not None}
@@ -99,6 +113,13 @@ def copy_to_go_on(
     differs = new_method not in (None, old.method) or changed(old).settings != old.settings
     ready_to_go_on(timeline, changed if differs else None)
     _need_its_code(timeline.run.setup)
+    if timeline.run.failed:  # Its rule or its formula may have been mended.
+        timeline.run.status = Status.GOING
+    new = timeline.run.setup
+    if not (new.has_the_features_of(old) or new.settings.features.is_a_table):
+        listener.notice(f"with {new.label('features')} the values start afresh")
+    if differs:
+        give_notice([replace(new, chosen=values)], [new], listener)
     if timeline.run.setup.measure.unit != old.measure.unit:
         return kept._replace(returns=latest_returns(timeline.run))
     return kept

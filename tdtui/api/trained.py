@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Info = Mapping[str, Any] | None
 
 
-class Effort(NamedTuple):
+class CallSummary(NamedTuple):
     """How one call of `train` went."""
 
     steps: int = 0
@@ -60,7 +60,7 @@ class Trained:
     kept: KeptAgent = field(repr=False)
 
     @classmethod
-    def of(cls, kept: KeptAgent, effort: Effort) -> "Trained":
+    def of(cls, kept: KeptAgent, call: CallSummary) -> "Trained":
         run = kept.study.timeline.run
         return cls(
             world=run.setup.world.name,
@@ -68,12 +68,12 @@ class Trained:
             settings=typed_settings(run.setup),
             steps=run.step,
             episodes=run.episode,
-            seconds=effort.seconds,
-            finished=effort.finished,
+            seconds=call.seconds,
+            finished=call.finished,
             diverged=run.diverged,
             stopped=why_it_stopped(run) if run.stopped else None,
             evaluation=None,
-            new_steps=effort.steps,
+            new_steps=call.steps,
             kept=kept,
         )
 
@@ -106,11 +106,11 @@ class Trained:
 
     @cached_property
     def q(self) -> Floats:
-        return self.run.by_state.Q[: self.run.setup.world.n_known_states]
+        return self.run.by_state.Q[: self.run.setup.world.n_known_states].copy()
 
     @cached_property
     def visits(self) -> Ints:
-        return self.run.by_state.visits[: len(self.q)]
+        return self.run.by_state.visits[: len(self.q)].copy()
 
     @property
     def v(self) -> Floats:

@@ -1,7 +1,7 @@
 """`tdtui.train`."""
 
-from collections.abc import Callable
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from typing import cast
 
@@ -17,7 +17,7 @@ from tdtui.api.arguments import (
 )
 from tdtui.api.loading import copy_to_go_on, names_a_saved_run
 from tdtui.api.scoring import EPISODES, score_of
-from tdtui.api.trained import Effort, Trained
+from tdtui.api.trained import CallSummary, Trained
 from tdtui.core.errors import BadInput
 from tdtui.core.kinds import COUNT
 from tdtui.core.outputs import Output, check_distinct, output_named
@@ -83,30 +83,33 @@ def train(
         EPISODES.parse("eval", str(eval))
         need_a_policy(setup)
 
-    finished, failures = False, []
-    try:
+    finished, failures = False, list[str]()
+    with _noting(failures):
         finished = _learn(training, log_file, print if explain is True else explain, listener)
-    except BadInput as error:
-        failures.append(str(error))
     kept = KeptAgent(replace(study, timeline=training.timeline()), training.returns)
-    effort = Effort(training.run.step - training.first_step, training.seconds, finished)
-    trained = Trained.of(kept, effort)
-    try:
-        if save_file:
+    summary = CallSummary(training.run.step - training.first_step, training.seconds, finished)
+    trained = Trained.of(kept, summary)
+    if save_file:
+        with _noting(failures):
             kept.write(save_file)
-    except BadInput as error:
-        failures.append(str(error))
-    try:
-        if eval is not None and finished and not (trained.diverged or trained.run.failed):
+    if eval is not None and finished and not (trained.diverged or trained.run.failed):
+        with _noting(failures):
             score = score_of(trained.run, eval, None, None, listener)
             trained = replace(trained, evaluation=score, finished=score is not None)
-    except BadInput as error:
-        failures.append(str(error))
     if json:
         print_json(trained.as_json())
     if failures:
         raise Incomplete("; ".join(failures), trained)
     return trained
+
+
+@contextmanager
+def _noting(failures: list[str]) -> Iterator[None]:
+    """One part that fails must not cost the others, or the result."""
+    try:
+        yield
+    except BadInput as error:
+        failures.append(str(error))
 
 
 def _begun(
@@ -119,7 +122,7 @@ def _begun(
     """Return the training that is to be done, and the study that it is part of."""
     steps, episodes = counts.get("steps"), counts.get("episodes")
     if isinstance(world, Trained) or names_a_saved_run(world):
-        study, returns = copy_to_go_on(cast(Trained | Name, world), method, options)
+        study, returns = copy_to_go_on(cast(Trained | Name, world), method, options, listener)
         return Training(study.timeline, steps, episodes, returns), study
     for name in ("env", "pane"):
         if options.pop(name) is not None:

@@ -30,7 +30,7 @@ from tdtui.core.kernels import (
     Manner,
     call_back,
     folded_product,
-    row_of,
+    values_in_state,
     with_size,
 )
 
@@ -244,8 +244,8 @@ def _teach_indexing() -> None:
         if not kind_of(values) or is_a_pair(at):
             return None
         if isinstance(at, types.Integer):
-            return lambda values, at: row_of(values, at)
-        return lambda values, at: row_of(values, at[0])[at[1]]
+            return lambda values, at: values_in_state(values, at)
+        return lambda values, at: values_in_state(values, at[0])[at[1]]
 
     @_overload(operator.setitem)
     def write(values: Any, at: Any, value: Any) -> Any:
@@ -265,7 +265,7 @@ def _teach_indexing() -> None:
 def _no_unrolling_for_unknown_lengths() -> Iterator[None]:
     """Such loops are over a few actions or tiles, and unrolling them only makes more code.
 
-    LLVM has the option only for the whole process, so it is put back afterwards.
+    LLVM has the option only for the whole process, so it is switched on again afterwards.
     """
     from llvmlite import binding
 

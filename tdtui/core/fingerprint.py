@@ -14,7 +14,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from tdtui.core.kernels import FORMS, KERNELS, TABLE_LIKE, row_of
+from tdtui.core.kernels import FORMS, KERNELS, TABLE_LIKE, values_in_state
 
 _PACKAGE = __name__.partition(".")[0]
 
@@ -56,7 +56,7 @@ def _name_of(dtype: np.dtype[Any]) -> str:
 def _indexing_of(value: Any) -> Iterator[FunctionType]:
     if type(value) in TABLE_LIKE:
         yield from _methods_of(type(value))
-        yield cast(FunctionType, row_of)
+        yield cast(FunctionType, values_in_state)
     elif isinstance(value, tuple):
         for part in value:
             yield from _indexing_of(part)
@@ -99,7 +99,9 @@ def describe(value: Any) -> str:
         # A user's rule brings its digest. Any other function is like no other.
         return getattr(value, "digest", f"{value.__qualname__} {id(value)}")
     if isinstance(value, CodeType):
-        return _digest([value.co_code.hex(), *value.co_names, *map(describe, value.co_consts)])
+        names = [str(value.co_argcount), *value.co_varnames, "", *value.co_names]
+        steps = value.co_code.hex(), value.co_exceptiontable.hex()
+        return _digest([*steps, *names, *map(describe, value.co_consts)])
     if isinstance(value, EnumType):
         return repr(dict(value.__members__))
     if isinstance(value, type) and hasattr(value, "_fields"):

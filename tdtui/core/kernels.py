@@ -124,7 +124,7 @@ def table_like(kind: type[T]) -> type[T]:
         s, a = at if isinstance(at, tuple) else (at, slice(None))
         if not isinstance(a, slice):
             return values.get(s, a)
-        return row_of(values, s)[a]
+        return values_in_state(values, s)[a]
 
     def write(values: Any, at: tuple[int, int], value: float) -> None:
         s, a = at
@@ -137,7 +137,7 @@ def table_like(kind: type[T]) -> type[T]:
 
 
 @own_kernel
-def row_of(values: Any, s: int) -> NDArray[np.float64]:
+def values_in_state(values: Any, s: int) -> NDArray[np.float64]:
     """Return a state's values as an array. Only users' rules, which may allocate, can ask."""
     row = np.empty(values.shape[1])
     for a in range(len(row)):

@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from tdtui.core.compilers import dismiss_helpers, order
 from tdtui.core.compiling import Source, compile_loop, start_numba
-from tdtui.core.helpers import dismiss_helpers, order
 
 PATIENCE = 0.3
 """The seconds that a loop may spend as Python. Importing numba and loading it take as long."""
 MOST_COMPILERS = 4
 """So many processes may compile at once, if each has a core. One takes 200 MB."""
 
-_PATIENCE_ON_THE_SIDE = 0.03
+_PATIENCE_IN_BACKGROUND = 0.03
 _WORTH_WAITING = 0.5
 """A job of more seconds than this as Python leaves the processor to the helper, and waits."""
 _SECONDS_OF_AN_UPDATE = 3e-5
@@ -30,7 +30,7 @@ _LONGEST_CHUNK = 0.15
 """Whoever times chunks shorter than so many seconds compiles between them, off the clock."""
 
 _loops: dict[str, "Loop"] = {}
-_on_the_side = False
+_in_background = False
 
 
 class Loop:
@@ -56,7 +56,7 @@ class Loop:
         """How much longer it may run as Python before it is worth compiling."""
         if self._order:
             return -np.inf
-        return (_PATIENCE_ON_THE_SIDE if _on_the_side else PATIENCE) - self._seconds_as_python
+        return (_PATIENCE_IN_BACKGROUND if _in_background else PATIENCE) - self._seconds_as_python
 
     def is_worth_compiling(self, updates: float = 0) -> bool:
         """Whether that pays, with the work of so many one-step updates to come."""
@@ -75,7 +75,7 @@ class Loop:
         if not self.is_compiled:
             self.order_on_the_side()
             # Waiting for a helper that has yet to begin is slower than doing it here.
-            is_taken_back = self._order and not _on_the_side and self._order.cancel()
+            is_taken_back = self._order and not _in_background and self._order.cancel()
             code = self._order.result() if self._order and not is_taken_back else None
             self._machine_code = compile_loop(self._source, code)
 
@@ -112,7 +112,7 @@ class Loop:
             self._order = order(self._source, most_helpers, meanwhile)
 
     def order_on_the_side(self) -> None:
-        if _on_the_side:
+        if _in_background:
             self.order_from_a_helper(min(all_cores(), MOST_COMPILERS), start_numba)
 
 
@@ -128,9 +128,9 @@ def shared_loop(
 
 
 def compile_together(loops: Iterable[Loop], cores: int) -> None:
-    """Compile several loops on so many cores. On the side, only set that going."""
+    """Compile several loops on this many cores. In the background, only start them."""
     distinct = [loop for loop in dict.fromkeys(loops) if not loop.is_compiled]
-    if _on_the_side:
+    if _in_background:
         for loop in reversed(distinct):
             loop.order_on_the_side()
         return
@@ -146,14 +146,14 @@ def compile_together(loops: Iterable[Loop], cores: int) -> None:
 
 
 @contextmanager
-def compiling_on_the_side() -> Iterator[None]:
+def compiling_in_background() -> Iterator[None]:
     """Within this only helpers compile, and meanwhile short stretches go on as Python."""
-    global _on_the_side
-    _on_the_side = True
+    global _in_background
+    _in_background = True
     try:
         yield
     finally:
-        _on_the_side = False
+        _in_background = False
         dismiss_helpers()
 
 

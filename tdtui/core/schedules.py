@@ -96,8 +96,8 @@ def one_over_visits(power: float = 1.0) -> Schedule:
     return Schedule((Instruction(VISITS), Instruction(NUMBER, -power), Instruction(POWER)))
 
 
-def per_visit_of(schedule: Schedule) -> PerVisit:
-    return PerVisit(schedule.by_visits, schedule.program, 0, 0)
+def per_visit_of(schedule: Schedule) -> PerVisit | None:
+    return PerVisit(True, schedule.program, 0, 0) if schedule.by_visits else None
 
 
 class Timetable(NamedTuple):
@@ -127,8 +127,10 @@ def kept_in_range(timetable: Timetable, value: float) -> float:
 
 
 @kernel
-def step_size(visits: Ints, s: int, a: int, alpha: float, per_visit: PerVisit) -> float:
+def step_size(visits: Ints, s: int, a: int, alpha: float, per_visit: PerVisit | None) -> float:
     """Return α for one pair: `alpha` itself, unless the step size follows visits."""
+    if per_visit is None:  # By itself, this test lets the compiler skip all the rest.
+        return alpha
     if not per_visit.applies:
         return alpha
     value = evaluate(per_visit.program, per_visit.steps, per_visit.episodes, max(1, visits[s, a]))
@@ -136,9 +138,18 @@ def step_size(visits: Ints, s: int, a: int, alpha: float, per_visit: PerVisit) -
 
 
 @kernel
-def alike_for_all(per_visit: PerVisit) -> PerVisit:
+def alike_for_all(per_visit: PerVisit | None) -> PerVisit | None:
     """Return what says that the step size does not follow visits."""
+    if per_visit is None:
+        return None
     return PerVisit(False, per_visit.program, 0, 0)
+
+
+@kernel
+def at_this_moment(per_visit: PerVisit | None, steps: int, episodes: int) -> PerVisit | None:
+    if per_visit is None:
+        return None
+    return PerVisit(True, per_visit.program, steps, episodes)
 
 
 @rare_kernel

@@ -61,7 +61,7 @@ class PerVisit(NamedTuple):
     """A formula for α, with all that it counts but a pair's visits."""
 
     applies: bool
-    """Whether it counts those, so that each pair has a step size of its own."""
+    """False only in a checked log, at a row that gives its own α."""
     program: Records
     steps: int
     episodes: int
@@ -79,7 +79,8 @@ class Params(NamedTuple):
     """The behaviour policy."""
     pi: Policy
     """The target policy."""
-    per_visit: PerVisit
+    per_visit: PerVisit | None
+    """Unless it is None, each pair has a step size of its own."""
     epsilon: float
     """That of the behaviour policy."""
     gamma: float
@@ -130,7 +131,9 @@ if not TYPE_CHECKING:  # mypy would take any misspelt name for one of those.
 
 
 @kernel
-def with_varying(p: Params, alpha: float, b: Policy, pi: Policy, per_visit: PerVisit) -> Params:
+def with_varying(
+    p: Params, alpha: float, b: Policy, pi: Policy, per_visit: PerVisit | None
+) -> Params:
     """Return `p` with other values in its first fields. Compiled code has no `_replace`."""
     fields: Any = (alpha, b, pi, per_visit, b.epsilon) + p[5:]  # noqa: RUF005 (numba cannot unpack here)
     return type(p)(*fields)

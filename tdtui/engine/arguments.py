@@ -13,8 +13,7 @@ from tdtui.core.policies import POLICY_NAMES, policy_of
 from tdtui.core.rng import low, word
 from tdtui.core.schedules import (
     Timetable,
-    alike_for_all,
-    constant,
+    at_this_moment,
     is_in_range,
     kept_in_range,
     per_visit_of,
@@ -28,7 +27,6 @@ from tdtui.core.types import (
     Floats,
     Ints,
     Params,
-    PerVisit,
     Policy,
     Records,
     params_class,
@@ -102,8 +100,6 @@ class LoopSettings(NamedTuple):
     alpha: Timetable
     epsilon: Timetable
     temperature: Timetable
-    varies: bool
-    """Whether any of those three is more than a constant."""
     varies_by_step: bool
     behaviour: int
     target: int
@@ -111,7 +107,7 @@ class LoopSettings(NamedTuple):
     bound: float
     """A value beyond this has diverged."""
     params: Params
-    """α and the two policies in it are blanks, which `params_at` fills."""
+    """As they stand where none of those three varies."""
     features: Any
     """The data of the agent's features."""
 
@@ -164,12 +160,20 @@ def checked_params_at(loop_settings: LoopSettings, step: int, episode: int) -> t
     b = policy_of(loop_settings.behaviour, epsilon, temperature)
     pi = policy_of(loop_settings.target, epsilon, temperature)
     p, since = loop_settings.params, loop_settings.alpha
-    per_visit = PerVisit(
-        p.per_visit.applies, since.program, step - since.step, episode - since.episode
-    )
-    return with_varying(
-        p, alpha, b, pi, per_visit
-    ), alpha_fits and epsilon_fits and temperature_fits
+    per_visit = at_this_moment(p.per_visit, step - since.step, episode - since.episode)
+    all_fit = alpha_fits and epsilon_fits and temperature_fits
+    return with_varying(p, alpha, b, pi, per_visit), all_fit
+
+
+@kernel
+def _constant_params(loop_settings: LoopSettings, step: int, episode: int) -> tuple[Params, bool]:
+    return loop_settings.params, True
+
+
+def params_kernel(settings: Settings) -> Callable[[LoopSettings, int, int], tuple[Params, bool]]:
+    """Return `checked_params_at` or, where nothing varies, one that has no formulas to compile."""
+    is_constant = all(settings[name].is_constant for name in SCHEDULED)
+    return _constant_params if is_constant else checked_params_at
 
 
 @kernel
@@ -205,10 +209,10 @@ def by_hand(p: Params) -> Params:
 
 
 @kernel
-def without_options(p: Params) -> Params:
-    """Return `p` with constant zeros, so that the code for softmax and 1/visits drops out."""
+def without_softmax(p: Params) -> Params:
+    """Return `p` with temperatures that are constant zeros, so that the code for them drops out."""
     b, pi = Policy(p.b.epsilon, 0.0), Policy(p.pi.epsilon, 0.0)
-    return with_varying(p, p.alpha, b, pi, alike_for_all(p.per_visit))
+    return with_varying(p, p.alpha, b, pi, p.per_visit)
 
 
 def loop_settings_for(
@@ -224,16 +228,11 @@ def loop_settings_for(
         return Timetable(settings[name].program, *settings.range_of(name), *began)
 
     target = settings.policy if settings.target == "behaviour" else settings.target
-    for name, policy in (("epsilon", "epsilon-greedy"), ("temperature", "softmax")):
-        if policy not in (settings.policy, target):  # An unused schedule must not stop a run.
-            settings = settings.with_values({name: constant(settings[name].start)})
-    schedules = [settings[name] for name in SCHEDULED]
-    return LoopSettings(
+    loop_settings = LoopSettings(
         alpha=timetable("alpha"),
         epsilon=timetable("epsilon"),
         temperature=timetable("temperature"),
-        varies=not all(schedule.is_constant for schedule in schedules),
-        varies_by_step=any(schedule.by_step for schedule in schedules),
+        varies_by_step=any(settings[name].by_step for name in SCHEDULED),
         behaviour=POLICY_NAMES.index(settings.policy),
         target=POLICY_NAMES.index(target),
         max_steps=settings.max_steps or NEVER,
@@ -241,6 +240,7 @@ def loop_settings_for(
         params=params_for(settings),
         features=features,
     )
+    return loop_settings._replace(params=params_at(loop_settings, NEVER, NEVER))
 
 
 def params_for(settings: Settings) -> Params:

@@ -147,10 +147,11 @@ def check_yoking(setups: Sequence[Setup]) -> None:
     """Raise BadInput unless all of these can learn rightly from the first one's steps."""
     for pane, setup in enumerate(setups):
         need_steps(setup.method, "takes no steps, so it cannot share any")
-        if pane and setup.uses_ratios and setups[0].settings.policy != "random":
+        known = "given" if setup.settings.policy == "given" else "random"
+        if pane and setup.uses_ratios and setups[0].settings.policy != known:
             raise BadInput(
                 f"{setup.method.title} must know the chance of each action that it is shown: "
-                "give pane 1 the policy random, or stop sharing"
+                f"give pane 1 the policy {known}, or stop sharing"
             )
 
 

@@ -14,13 +14,12 @@ from tdtui.engine.arguments import (
     Status,
     Stretch,
     by_hand,
-    checked_params_at,
     copy_numbers,
     count_visit,
     draw_for_reset,
     lend_visits,
-    params_at,
-    without_options,
+    params_kernel,
+    without_softmax,
 )
 from tdtui.engine.breakpoints import (
     EXPLORED,
@@ -51,7 +50,7 @@ def loop_for(
 
     All that it closes over is a constant to the compiler, which drops the branches not taken.
     """
-    method, settings = setup.method, setup.settings
+    method, settings = setup.method, setup.settings_for_the_loop
     if setup.plans:
         return build_sweeps(method, stop)
 
@@ -64,13 +63,13 @@ def loop_for(
     has_observations, continuing = setup.world.raw_size > 0, setup.world.continuing
 
     # S is the world's state, and X is the row by which the agent knows it. In a table they are one.
-    sized, row_of, _, by_state = setup.features.coding
-    rows_are_fleeting = setup.features.coding.encodes
-    may_read_visits = rows_are_fleeting and method.own is not None
+    coding, lends_visits = setup.features.coding, setup.lends_visits
+    sized, row_of, by_state = coding.sized, coding.row_of, coding.by_state
+    rows_are_reused = coding.encodes
 
     is_led, is_yoked = driver is not Driver.AGENT, driver is Driver.LEADER
     has_breakpoint, notes_choices = stop != StopOn.NOTHING, stop == StopOn.EXPLORING
-    has_options = settings.alpha.by_visits or settings.policy == "softmax"
+    params_at, has_softmax = params_kernel(settings), settings.policy == "softmax"
     # Measured: guessing the greedy action pays only with a table in a deterministic world.
     has_weights = settings.features.has_weights
     predictable = simulator.deterministic and method.predictable and not has_weights
@@ -91,20 +90,17 @@ def loop_for(
         agent, at, features = sized(agent), position[0], loop_settings.features
         key, step, episode, began = at["key"], at["step"], at["episode"], at["episode_start"]
         s2, a2, collected = at["state"], at["action"], at["reward"]
-        varies, varies_by_step = loop_settings.varies, loop_settings.varies_by_step
-        status, now, in_range = Status.GOING, params_at(loop_settings, step, episode), True
-        bound, delta = loop_settings.bound, 0.0
+        status, bound, delta = Status.GOING, loop_settings.bound, 0.0
 
         while (
             step < stretch.until_step and episode < stretch.until_episode and status == Status.GOING
         ):
-            if varies:
-                now, in_range = checked_params_at(loop_settings, step, episode)
-            p = acting = now if has_options else without_options(now)
+            now, in_range = params_at(loop_settings, step, episode)
+            p = acting = now if has_softmax else without_softmax(now)
             deadline = NEVER if is_yoked else began + loop_settings.max_steps
             # The inner loop does nothing but learn, up to the next step that needs attention.
             horizon = min(deadline, stretch.log_from, stretch.until_step)
-            if varies_by_step or not in_range:
+            if loop_settings.varies_by_step or not in_range:
                 horizon = step + 1
             if continuing:
                 horizon = min(horizon, (step // LAP + 1) * LAP)
@@ -160,8 +156,8 @@ def loop_for(
                 collected += r
                 done = terminated or step >= deadline
                 discount = 0.0 if terminated else p.gamma
-                counted = count_visit(agent, s if rows_are_fleeting else x, a, p)
-                if may_read_visits:
+                counted = count_visit(agent, s if rows_are_reused else x, a, p)
+                if lends_visits:  # Once more, for the count of S has just gone up.
                     lend_visits(agent.visits, s, x)
                     lend_visits(agent.visits, s2, x2)
                 delta = rule(agent, Step(x, a, r, x2, index(a2), discount, done, bits), counted)

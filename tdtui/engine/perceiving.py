@@ -20,7 +20,7 @@ def perceiver_for(setup: Setup, simulator: Simulator) -> Perceiver:
     forbid, perceive = setup.method.forbid, setup.method.perceive
     forbidden, has_masks = simulator.forbidden, simulator.has_masks
     has_observations = setup.world.raw_size > 0
-    may_read_visits = setup.features.coding.encodes and setup.method.own is not None
+    lends_visits = setup.lends_visits
 
     def perceiver(
         agent: Agent[Any], features: Any, world: Any, s: int, step: int, acts: bool
@@ -28,7 +28,7 @@ def perceiver_for(setup: Setup, simulator: Simulator) -> Perceiver:
         row = index(row_of(features, s, step))
         if has_observations:
             encode(agent, features, row, world.report)
-        if may_read_visits:
+        if lends_visits:
             lend_visits(agent.visits, s, row)
         if has_masks and acts:
             apply_mask(agent, forbid, row, forbidden(world, s))
@@ -36,7 +36,7 @@ def perceiver_for(setup: Setup, simulator: Simulator) -> Perceiver:
             perceive(agent, row, world.report)
         return row
 
-    parts = row_of, encode, forbid, perceive, forbidden, has_observations, may_read_visits
+    parts = row_of, encode, forbid, perceive, forbidden, has_observations, lends_visits
     if parts not in _perceivers:
         _perceivers[parts] = kernel(perceiver)
     return _perceivers[parts]

@@ -38,7 +38,7 @@ from tdtui.worlds.simulator import Simulation, Simulator
 TRAIL = 64
 """This many of the latest steps are always in the log."""
 _TRAJECTORY = 256
-"""In place of that where there are raw numbers, whose steps are small and are drawn as a line."""
+"""The same where observations are numbers, which are drawn as a trajectory."""
 
 # No true value comes near this many times the largest reward, and floats go far beyond it.
 _DIVERGENCE_FACTOR = 1e7
@@ -97,7 +97,9 @@ class Run:
         self.status = Status.GOING
         self.has_settled = False
         """Whether it has settled at any time since the last edit."""
-        self.loop_settings = loop_settings_for(settings, _bound_for(setup), setup.features.data)
+        self.loop_settings = loop_settings_for(
+            setup.settings_for_the_loop, _bound_for(setup), setup.features.data
+        )
         self.trail_length = _TRAJECTORY if setup.world.raw_size else TRAIL
         self._log = new_log(max(log_size, self.trail_length), setup.world.raw_size)
         self._starts = start_records(setup.world.environment.starts)
@@ -307,7 +309,9 @@ class Run:
         # An edit may have put down a larger reward, and other features may start from a larger Q₀.
         if setup.world is not old.world or not setup.has_the_features_of(old):
             bound = max(bound, _bound_for(setup))
-        self.loop_settings = loop_settings_for(setup.settings, bound, setup.features.data, since)
+        self.loop_settings = loop_settings_for(
+            setup.settings_for_the_loop, bound, setup.features.data, since
+        )
         self._loops = {}
 
     def close(self) -> None:

@@ -9,13 +9,13 @@ from typing import Any
 from tdtui.core.errors import BadInput
 from tdtui.core.feature_choice import BINS, TABLE, VECTORS, FeatureChoice
 from tdtui.core.schedules import constant
-from tdtui.core.settings import SETTINGS, Settings, Values
+from tdtui.core.settings import SCHEDULED, SETTINGS, Settings, Values
 from tdtui.core.types import Agent, Floats, Params, Policy
 from tdtui.engine.history import Measure
 from tdtui.methods.method import Method, Task
 from tdtui.methods.registry import DEFAULT_METHOD, METHODS
-from tdtui.values.choosing import features_for, why_not_these_features
 from tdtui.values.features import Features
+from tdtui.values.features_for import features_for, why_not_these_features
 from tdtui.values.state_values import StateValues
 from tdtui.values.stores import given_policies
 from tdtui.values.weights import Weights, traces_as_values
@@ -139,6 +139,19 @@ class Setup:
         )
         own = [setting.name for setting in self.method.own_settings]
         return (*shared[:place], *own, *shared[place:])
+
+    @cached_property
+    def settings_for_the_loop(self) -> Settings:
+        """The settings with each unused schedule held still, so that it cannot stop the run."""
+        unused = (name for name in SCHEDULED if name not in self.in_use)
+        return self.settings.with_values(
+            {name: constant(self.settings[name].start) for name in unused}
+        )
+
+    @property
+    def lends_visits(self) -> bool:
+        """Whether a user's rule may ask for the visits of an observation, which are its cell's."""
+        return self.method.own is not None and self.features.coding.encodes
 
     def label(self, name: str) -> str:
         """Return a setting's symbol with its value."""

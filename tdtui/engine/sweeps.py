@@ -7,7 +7,7 @@ import numpy as np
 
 from tdtui.core.kernels import index, kernel
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
-from tdtui.engine.arguments import LoopSettings, Status, Stretch, params_at
+from tdtui.engine.arguments import LoopSettings, Status, Stretch
 from tdtui.engine.breakpoints import BreakpointState, StopOn, update_stops
 from tdtui.engine.history import History, record_episode
 from tdtui.methods.method import Method
@@ -34,7 +34,7 @@ def build_sweeps(method: Method, stop: StopOn) -> Callable[..., int]:
     ) -> Status:
         at, V, status = position[0], agent.memory.V, Status.GOING
         step, sweep, began = at["step"], at["episode"], at["episode_start"]
-        p = params_at(loop_settings, step, sweep)
+        p = loop_settings.params
         while (
             step < stretch.until_step and sweep < stretch.until_episode and status == Status.GOING
         ):

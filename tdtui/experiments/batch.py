@@ -16,7 +16,7 @@ from tdtui.engine.arguments import (
     Status,
     Stretch,
     begin_episode,
-    params_at,
+    params_kernel,
 )
 from tdtui.engine.breakpoints import BreakpointState
 from tdtui.engine.history import LAP, RECENT, History
@@ -74,6 +74,7 @@ def build_batch(
     has_trials = metrics.GREEDY in measured and not has_model
     continuing = setup.world.continuing
     reset, perceive = simulator.reset, perceiver_for(setup, simulator)
+    params_at = params_kernel(setup.settings_for_the_loop)
     free = setup.method.task is Task.AVERAGE_REWARD
 
     def batch(
@@ -170,7 +171,7 @@ def build_batch(
                 if has_error and (last or wanted == metrics.ERROR):
                     values[metrics.ERROR] = error_of(shown, estimate, solved_world.exact, free)
                 if has_greedy and (last or wanted == metrics.WRONG_START):
-                    b = params_at(loop_settings, at["step"], at["episode"]).b
+                    b = params_at(loop_settings, at["step"], at["episode"])[0].b
                     starts = solved_world.sampler.starts
                     values[metrics.WRONG_START] = wrong_start(
                         shown.Q, starts, solved_world.optimal, b

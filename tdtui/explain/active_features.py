@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdtui.core.types import Floats, Ints
-from tdtui.values.weights import Weights, strength, true_weights
+from tdtui.values.weights import Weights, feature_value, true_weights
 
 
 class ActiveFeatures(NamedTuple):
@@ -39,7 +39,7 @@ class ActiveFeatures(NamedTuple):
 def active_features(weights: Weights, row: int) -> ActiveFeatures:
     x: dict[int, float] = {}
     for k, feature in enumerate(weights.active[row].tolist()):
-        if value := strength(weights.x, row, k):
+        if value := feature_value(weights.x, row, k):
             x[feature] = x.get(feature, 0.0) + value
     tilings = weights.active.shape[1] if weights.x is None else 0
     return ActiveFeatures(np.array(list(x), np.int64), np.array(list(x.values()), float), tilings)

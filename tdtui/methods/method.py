@@ -44,7 +44,7 @@ def _nothing_to_finish(agent: Agent[Any], p: Params) -> bool:
 
 
 @kernel
-def _no_eyes(agent: Agent[Any], s: int, report: Floats) -> None:
+def _perceive_nothing(agent: Agent[Any], s: int, report: Floats) -> None:
     return
 
 
@@ -115,7 +115,7 @@ class Method:
     """Returns its memory for the world after an edit of the map."""
     choose: Callable[[Agent[Any], int, Params, np.uint64], int] | None = None
     """Returns the action to take in a state, given random bits. If None, the policy chooses."""
-    perceive: Callable[[Agent[Any], int, Floats], None] = _no_eyes
+    perceive: Callable[[Agent[Any], int, Floats], None] = _perceive_nothing
     """In a live world, sees each new state with its observation before the agent acts on it."""
     forbid: Callable[[Agent[Any], int, int], None] = _forbid_in_q
     """Takes an action that a mask rules out from a state, in every table that could offer it."""
@@ -135,7 +135,7 @@ class Method:
 
     @property
     def perceives(self) -> bool:
-        return self.perceive is not _no_eyes
+        return self.perceive is not _perceive_nothing
 
     def take_over(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
         """Return the agent with this method's values, and with a new memory."""

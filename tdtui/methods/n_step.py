@@ -26,8 +26,7 @@ _HELD = np.dtype([("s", "u4"), ("a", "u4"), ("r", "f8"), ("c", "f8"), ("alpha", 
 # How a return is built: from samples alone, from samples and then an expectation with the whole
 # error weighted by the product of the c's, or by the full recursion. The last form is for the
 # values of states: from samples, with the error weighted by the c of each step's own action.
-SAMPLED, WEIGHTED, CORRECTED = 1, 2, 4
-WEIGHTED_STATES = SAMPLED | WEIGHTED
+SAMPLED, WEIGHTED, CORRECTED, WEIGHTED_STATES = range(4)
 
 
 class Pending(NamedTuple):
@@ -122,12 +121,15 @@ def learn(agent: Agent[Pending], t: Step, p: Params, c: float, form: int) -> flo
 def update_oldest(
     Q: Floats, pending: Pending, oldest: int, newest: int, t: Step, p: Params, form: int
 ) -> float:
-    is_weighted, ends_in_a_sample = form & WEIGHTED, form & SAMPLED
-    if ends_in_a_sample:
+    is_of_states = form == WEIGHTED_STATES
+    is_weighted = form == WEIGHTED or is_of_states
+    if form == SAMPLED or is_of_states:
         G = t.r + t.discount * Q[t.s2, t.a2]
     else:
         G = t.r + t.discount * expected_value(Q, t.s2, p.pi)
-    s, a, rho = t.s, t.a, held(pending, newest)["c"] if form == WEIGHTED_STATES else 1.0
+    s, a, rho = t.s, t.a, 1.0
+    if is_of_states:
+        rho = held(pending, newest)["c"]
     for i in range(newest - 1, oldest - 1, -1):
         step, s2, a2 = held(pending, i), s, a
         s, a, r, c = index(step["s"]), index(step["a"]), step["r"], step["c"]

@@ -95,6 +95,10 @@ def importance_ratio(agent: Agent[Any], t: Step, p: Params) -> float:
     values = agent.state_values
     pi = chance_of(values.pi, agent.Q, t.s, t.a, p.pi)
     b = chance_of(values.b, agent.Q, t.s, t.a, p.b)
+    if (
+        b == 0
+    ):  # A person has chosen what the given policy never does. It counts as a random choice.
+        b = 1 / agent.Q.shape[1]
     rho = pi / b
     return float(rho)
 

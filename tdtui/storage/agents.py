@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from tdtui.core.errors import BadInput
 from tdtui.core.outputs import Output
-from tdtui.core.types import Floats
+from tdtui.core.types import NO_ACTION, Floats
 from tdtui.engine.group import RunGroup
 from tdtui.experiments.study import Study
 from tdtui.methods.registry import Registry
 from tdtui.storage.archive import Archive, archive_bytes, insist, read_archive
 from tdtui.storage.environments import Code
 from tdtui.storage.studies import snapshot_of, study_in
+from tdtui.timeline.edits import EditLog
 from tdtui.timeline.returns import MOST_RETURNS, latest_returns
 from tdtui.timeline.timeline import Timeline
 from tdtui.worlds.live import LiveEnvironment
@@ -62,7 +63,7 @@ def agent_in(archive: Archive, pane: int | None, code: Code | None, methods: Reg
         raise BadInput(f"it has no pane {pane}, for it has {panes}")
     place = timeline.focus if pane is None else pane - 1
     if timeline.group.yoked and place > 0:  # Its past was another pane's doing.
-        timeline = Timeline(RunGroup([timeline.group.runs[place]]))
+        timeline = _by_itself(timeline, place)
     elif panes > 1:
         timeline.keep_panes([place])
     returns = latest_returns(timeline.run)
@@ -70,3 +71,17 @@ def agent_in(archive: Archive, pane: int | None, code: Code | None, methods: Reg
         returns = archive.array(_RETURNS, float, (None,))
         insist(len(returns) <= min(timeline.run.points, MOST_RETURNS), "it has too many returns")
     return KeptAgent(replace(study, timeline=timeline), returns)
+
+
+def _by_itself(yoked: Timeline, pane: int) -> Timeline:
+    """Return a timeline in which a yoked pane goes on from where its leader has brought it."""
+    leader, run = yoked.group.runs[0], yoked.group.runs[pane]
+    run.simulation = leader.simulation.forked()
+    if run.at["state"] != leader.at["state"]:  # Between two episodes it waits in any start.
+        run.at["state"], run.at["action"] = leader.at["state"], NO_ACTION
+    run.perceive()
+    edit_log = EditLog(yoked.edit_log.worlds)
+    for step, edit in yoked.edit_log.phases_of(pane):
+        if step > run.step:
+            edit_log.add_edit(step, edit._replace(pane=0))
+    return Timeline(RunGroup([run]), edit_log)

@@ -132,7 +132,7 @@ class SavedRun(Struct):
     alpha_since: Place
     epsilon_since: Place
     bound: Annotated[float, Meta(gt=0, le=1e30)]
-    status: Literal["going", "diverged", "settled"]
+    status: Literal["going", "diverged", "settled", "out-of-range"]
     has_settled: bool
     episode_seed: Count = 0
     """In a live world, if it is not among the arrays, as in version 1."""

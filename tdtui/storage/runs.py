@@ -24,6 +24,7 @@ _STATUSES: dict[Any, Status] = {
     "going": Status.GOING,
     "diverged": Status.DIVERGED,
     "settled": Status.SETTLED,
+    "out-of-range": Status.OUT_OF_RANGE,
 }
 _LARGEST = 1e150
 """Beyond this, a square overflows."""
@@ -74,7 +75,9 @@ def restore_run(
     at["step"] = step
     for name in ("episode", "episode_start", "curve_start", "state", "action", "reward"):
         at[name] = getattr(saved, name)
-    run.loop_settings = loop_settings_for(setup.settings, saved.bound, setup.features.data, since)
+    run.loop_settings = loop_settings_for(
+        setup.settings_for_the_loop, saved.bound, setup.features.data, since
+    )
     run.status, run.has_settled = _STATUSES[saved.status], saved.has_settled
 
     bins = run.history.bins[: bin_of(run.points) + 1]

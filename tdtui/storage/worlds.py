@@ -21,6 +21,7 @@ from tdtui.worlds.map_text import MAX_SIDE
 from tdtui.worlds.queue import PAYMENTS, SERVERS
 from tdtui.worlds.records import MapEdit, WorldRecord
 from tdtui.worlds.schema import GridFile
+from tdtui.worlds.table import MAX_REWARD
 from tdtui.worlds.world import Policies, Vectors, World
 
 _GIVEN = "vectors", "first_weights", "behaviour", "target"
@@ -104,6 +105,7 @@ def _pack_world(world: World, folder: str, arrays: Arrays) -> SavedWorld:
     if not world.from_tiles:
         live, simulator = pack_environment(world.environment, folder, arrays)
     given = dict(zip(_GIVEN, [*(world.vectors or _NONE), *(world.policies or _NONE)], strict=True))
+    given["first_values"] = world.first_values
     arrays |= {f"{folder}/{name}": part for name, part in given.items() if part is not None}
     return SavedWorld(
         name=world.name,
@@ -202,7 +204,17 @@ def _unpack_world(saved: SavedWorld, folder: str, archive: Archive, code: Code |
         steps=saved.steps,
         vectors=_unpack_vectors(world, folder, archive),
         policies=_unpack_policies(world, folder, archive),
+        first_values=_unpack_first_values(world, folder, archive),
     )
+
+
+def _unpack_first_values(world: World, folder: str, archive: Archive) -> Floats | None:
+    if f"{folder}/first_values" not in archive:
+        return None
+    values = archive.array(f"{folder}/first_values", float, (world.n_states, None))
+    fits = values.shape[1] in (1, world.n_actions) and (np.abs(values) <= MAX_REWARD).all()
+    insist(fits, "its first values do not fit its world")
+    return values
 
 
 def _unpack_vectors(world: World, folder: str, archive: Archive) -> Vectors | None:
@@ -210,7 +222,10 @@ def _unpack_vectors(world: World, folder: str, archive: Archive) -> Vectors | No
         return None
     x = archive.array(f"{folder}/vectors", float, (world.n_states, None))
     first_weights = archive.array(f"{folder}/first_weights", float, (x.shape[1],))
-    insist(x.size and np.isfinite(x).all() and np.isfinite(first_weights).all(), "its features")
+    insist(
+        x.size and np.isfinite(x).all() and np.isfinite(first_weights).all(),
+        "its features are not finite",
+    )
     return Vectors(x, first_weights)
 
 
@@ -219,7 +234,10 @@ def _unpack_policies(world: World, folder: str, archive: Archive) -> Policies | 
         if f"{folder}/{name}" not in archive:
             return None
         chances = archive.array(f"{folder}/{name}", float, world.offered.shape)
-        insist((chances >= 0).all() and np.allclose(chances.sum(axis=1), 1), "a given policy")
+        insist(
+            (chances >= 0).all() and np.allclose(chances.sum(axis=1), 1),
+            "a given policy's chances do not add up to 1",
+        )
         return chances
 
     behaviour, target = read("behaviour"), read("target")

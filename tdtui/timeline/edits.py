@@ -87,8 +87,9 @@ class EditLog:
             later = self._eventful.pop()
             phases += [(later, edit) for edit in self.edits.pop(later, ()) if edit.is_a_phase]
             self.steering.pop(later, None)
-        for later, edit in () if phases_too else phases:
-            self.add_edit(later, edit)
+        if not phases_too:
+            for later, edit in phases:
+                self.add_edit(later, edit)
 
     def points_edited(self, pane: int, curve_start: int) -> list[int]:
         edits = (edit for listed in self.edits.values() for edit in listed)

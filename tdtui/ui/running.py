@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from tdtui.core.loops import compiling_on_the_side
+from tdtui.core.loops import compiling_in_background
 from tdtui.ui.start import Start
 from tdtui.ui.terminal.requirements import check_terminal
 
@@ -38,7 +38,7 @@ def run_app(start: Start) -> int:
     app = TrainerApp(start)
     if no_colour is not None:
         os.environ["NO_COLOR"] = no_colour
-    with compiling_on_the_side(), _ending_on_signals(app) as signalled:
+    with compiling_in_background(), _ending_on_signals(app) as signalled:
         app.run()
         if hasattr(app, "context"):
             farewell = app.context.autosaver.finish(by_choice=not (signalled or app.return_code))

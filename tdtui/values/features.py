@@ -105,7 +105,7 @@ class Groups:
     """State aggregation: a table with a row for each group, and a last row for terminal states."""
 
     def __init__(self, world: World, count: int) -> None:
-        members = np.flatnonzero(~world.terminal)
+        members = np.flatnonzero(world.has_features)
         self.data = np.full(world.n_states, count, np.uint32)
         """The group of each state."""
         self.data[members] = np.arange(len(members)) * count // len(members)

@@ -115,7 +115,7 @@ def _coordinates(world: World) -> Floats:
     else:
         sizes = [axis.size for axis in world.numbering.state_axes]
         places = np.column_stack(np.unravel_index(np.arange(world.n_states), sizes))
-    acting = places[~world.terminal]
+    acting = places[world.has_features]
     first, spans = acting.min(axis=0), np.ptp(acting, axis=0)
     points: Floats = 2 * (places - first + 0.5) / (spans + 1) - 1
     return points[:, spans > 0] if spans.any() else points[:, :1]
@@ -180,11 +180,11 @@ def _encode(weights: Any, tilings: Tilings, row: int, report: Floats) -> None:
     for axis in range(points.shape[1]):
         points[row, axis] = report[1 + axis]
     find_tiles(tilings, points, weights.active, row)
-    _lift_bars(weights.barred, row)
+    _clear_barred(weights.barred, row)
 
 
 @kernel
-def _lift_bars(barred: Floats | None, row: int) -> None:
+def _clear_barred(barred: Floats | None, row: int) -> None:
     if barred is not None:
         for a in range(barred.shape[1]):
             barred[row, a] = 0

@@ -32,9 +32,11 @@ def _behave(values: Any, Q: Floats, s: int, b: Policy, draw: int, predictable: b
 
 
 @kernel
-def _follow(given: Floats | None, Q: Floats, s: int, b: Policy, draw: int, quick: bool) -> int:
+def _follow(
+    given: Floats | None, Q: Floats, s: int, b: Policy, draw: int, predictable: bool
+) -> int:
     if given is None:
-        return choose(Q, s, b, draw, quick)
+        return choose(Q, s, b, draw, predictable)
     return choose_by_chances(given, s, draw)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from tdtui.core.kernels import kernel
 from tdtui.core.settings import Settings
 from tdtui.core.types import Agent, Floats, Ints
-from tdtui.values.choosing import features_for
+from tdtui.values.features_for import features_for
 from tdtui.values.state_values import StateValues
 from tdtui.values.store import Column
 from tdtui.values.weights import Weights, with_new_traces

@@ -7,11 +7,11 @@ import numpy as np
 from tdtui.core.kernels import by_values, form_for, index, rare_kernel, rule, with_size
 from tdtui.core.schedules import step_size
 from tdtui.core.types import Agent, Floats, Indices, Params, Step
-from tdtui.values.weights import FADE, OWED, LazyTraces, Weights, dot, share_of, strength
+from tdtui.values.weights import FADE, OWED, LazyTraces, Weights, dot, feature_value, share_of
 
 _FAINTEST = 1e-5
 """Lazy traces are settled when they have faded or grown by this factor, before digits are lost."""
-_SPECK = 1e-300
+_NEVER_ZERO = 1e-300
 
 
 class Traces(NamedTuple):
@@ -100,11 +100,11 @@ def _make_features_eligible(agent: Any, t: Step, p: Params, dutch: bool) -> None
     if dutch:
         added -= p.alpha * share_of(active, x) * dot(z, active, x, s, a)
     for k in range(active.shape[1]):
-        if strength(x, s, k) != 0:
+        if feature_value(x, s, k) != 0:
             feature = active[s, k]
             old = z[feature, a]
-            # The speck keeps a trace that happens to cancel from being listed twice.
-            new = full if replaces else old + added * strength(x, s, k) + _SPECK
+            # The last term keeps a trace that happens to cancel from being listed twice.
+            new = full if replaces else old + added * feature_value(x, s, k) + _NEVER_ZERO
             traces.live[size] = feature * z.shape[1] + a
             size += old == 0
             z[feature, a] = new

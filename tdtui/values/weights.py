@@ -57,7 +57,7 @@ class Weights(NamedTuple):
         """`Q[s, a] += α·δ` becomes w ← w + α·δ·x(s), with α divided by the number of tilings."""
         change = (value - _get(self, s, a)) * share_of(self.active, self.x)
         for k in range(self.active.shape[1]):
-            self.w[self.active[index(s), k], index(a)] += change * strength(self.x, s, k)
+            self.w[self.active[index(s), k], index(a)] += change * feature_value(self.x, s, k)
 
 
 _get = kernel(Weights.get)
@@ -68,14 +68,14 @@ kernel(Weights.put)
 def dot(w: Floats, active: Indices, x: Floats | None, s: int, a: int) -> float:
     """Return the product of a column of `w` with a state's features."""
     s, a = index(s), index(a)
-    total: float = w[active[s, 0], a] * strength(x, s, 0)
+    total: float = w[active[s, 0], a] * feature_value(x, s, 0)
     for k in range(1, active.shape[1]):
-        total += w[active[s, k], a] * strength(x, s, k)
+        total += w[active[s, k], a] * feature_value(x, s, k)
     return total
 
 
 @kernel
-def strength(x: Floats | None, s: int, k: int) -> float:
+def feature_value(x: Floats | None, s: int, k: int) -> float:
     """Return the value of a state's k-th active feature."""
     if x is None:
         return 1.0

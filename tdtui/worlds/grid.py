@@ -63,7 +63,13 @@ def rebuilt(world: World, spec: GridFile, letters: Letters, slip: float) -> Worl
     )
     world = world if alike else replace(world, rewards=new.rewards)
     return replace(
-        world, environment=new.environment, layout=new.layout, slip=slip, grid=spec, from_tiles=True
+        world,
+        environment=new.environment,
+        layout=new.layout,
+        slip=slip,
+        grid=spec,
+        from_tiles=True,
+        first_terminal=~world.has_features,
     )
 
 

@@ -87,6 +87,8 @@ class World:
     """How it changes later on, in the order of the steps."""
     vectors: Vectors | None = None
     policies: Policies | None = None
+    first_terminal: Flags | None = None
+    """If the map has been changed: the states that were terminal before any change."""
     first_values: Floats | None = None
     """What a table starts from, in place of Q₀. Indexed [state, action], or [state, 0] for V."""
 
@@ -121,6 +123,11 @@ class World:
     def terminal(self) -> Flags:
         """The states that an agent enters only to end its episode. Their value is 0."""
         return self.environment.terminal
+
+    @property
+    def has_features(self) -> Flags:
+        """The states that groups and tiles are laid over. They stay so when the map changes."""
+        return ~(self.terminal if self.first_terminal is None else self.first_terminal)
 
     def outcomes(self, s: int, a: int) -> list[PossibleOutcome]:
         """Return what an action can lead to, as far as a model says. Without one, nothing."""

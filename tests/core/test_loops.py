@@ -40,7 +40,7 @@ from tdtui.core.rng import below
 print("started", flush=True)
 ON_COMPILE.set(lambda: print("compiled here"))
 loop = loops.shared_loop(below, "below", (1, 1))
-with loops.compiling_on_the_side():
+with loops.compiling_in_background():
     loop.compile()
     print(loop.is_compiled, loop(2**31, 10), helpers._helpers[0]._process.pid, flush=True)
     os._exit(0)  # Nothing gets the chance to tidy up.
@@ -61,7 +61,7 @@ def held_order(monkeypatch):
     """On the side, no helper answers until the test does so for it."""
     future = Future()
     monkeypatch.setattr(loops, "order", lambda *arguments: future)
-    with loops.compiling_on_the_side():
+    with loops.compiling_in_background():
         yield future
 
 

@@ -26,7 +26,7 @@ from tdtui.methods.own.source import UserCode
 from tdtui.methods.own.trial import why_it_cannot_run
 from tdtui.methods.registry import METHODS
 from tdtui.methods.traces import eligible_pairs
-from tdtui.values.choosing import features_for
+from tdtui.values.features_for import features_for
 from tdtui.values.stores import OfActions
 from tdtui.values.traces import new_traces, traces_are_sound
 from tdtui.worlds.world import World

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from tdtui.core.compilers import is_any_helper_compiling
 from tdtui.core.compiling import ON_COMPILE
 from tdtui.core.errors import BadInput
-from tdtui.core.helpers import is_any_helper_compiling
 from tdtui.engine.setup import Setup
 from tdtui.experiments.experiment import Design, Experiment
 from tdtui.ui.workers.background import BackgroundThread, post

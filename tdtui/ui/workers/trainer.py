@@ -8,9 +8,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
+from tdtui.core.compilers import is_any_helper_compiling
 from tdtui.core.compiling import ON_COMPILE
 from tdtui.core.errors import BadInput
-from tdtui.core.helpers import is_any_helper_compiling
 from tdtui.engine.arguments import Status
 from tdtui.engine.setup import Setup
 from tdtui.engine.stopping import why_it_stopped

@@ -10,7 +10,7 @@ from tdtui.core.kernels import kernel
 from tdtui.core.rng import word
 
 Physics = tuple[float, ...]
-"""All that there is to a task's state: its positions, and then its velocities or so."""
+"""A task's positions and velocities, in Gymnasium's order."""
 
 
 class ControlTask(NamedTuple):

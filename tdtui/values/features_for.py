@@ -45,7 +45,7 @@ def why_not_these_features(world: World, settings: Settings) -> str | None:
 
 
 def _why_no_groups(world: World, settings: Settings) -> str | None:
-    acting, count = ~world.terminal, settings.features.number
+    acting, count = world.has_features, settings.features.number
     if count > acting.sum():
         return f"{world.name} has {acting.sum():,} states to group, too few for {count:,} groups"
     if world.environment.shows_masks:
