@@ -33,7 +33,7 @@ def parse_formula(text: str) -> Schedule:
     text = " ".join(text.lower().split())
     for typed, meant in _AS_PEOPLE_TYPE.items():
         text = text.replace(typed, meant)
-    if len(text) > _LONGEST:
+    if len(text.replace(" ", "")) > _LONGEST:
         raise BadInput(f"it is longer than {_LONGEST} characters")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -47,7 +47,9 @@ def parse_formula(text: str) -> Schedule:
     instructions = tuple(_instructions(tree))
     if max(accumulate(map(_growth_of_the_stack, instructions))) > op.DEEPEST_STACK:
         raise BadInput("its brackets are nested too deeply")
-    return Schedule(instructions, ast.unparse(tree))
+    # The tidy form is what is saved, so it too has to be short enough to be read again.
+    tidy = ast.unparse(tree)
+    return Schedule(instructions, tidy if len(tidy.replace(" ", "")) <= _LONGEST else text)
 
 
 def _instructions(node: ast.expr) -> Iterator[Instruction]:

@@ -3,10 +3,8 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from tdtui.core.kernels import Part, kernel, rare_kernel, written_as
-from tdtui.core.rng import SPAN, below, high, respread
+from tdtui.core.rng import SPAN, below, respread
 from tdtui.core.types import NO_ACTION, UNAVAILABLE, Floats, Policy
 
 POLICY_NAMES = ("epsilon-greedy", "softmax", "random", "greedy", "given")
@@ -109,12 +107,6 @@ def choose(Q: Floats, s: int, policy: Policy, draw: int, predictable: bool) -> i
                 choice = a
             skip -= Q[s, a] >= best
     return choice
-
-
-@kernel
-def sample(Q: Floats, s: int, policy: Policy, bits: np.uint64) -> int:
-    """Return an action of `policy`, given a word of random bits."""
-    return choose(Q, s, policy, high(bits), False)
 
 
 @kernel

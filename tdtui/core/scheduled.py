@@ -11,7 +11,8 @@ from tdtui.core.kinds import COUNT, Number, show_number
 from tdtui.core.schedules import EXPONENTIAL, LINEAR, Schedule, constant, one_over_visits, ramp
 
 _RAMPS = {"linear": LINEAR, "exponential": EXPONENTIAL}
-_PLAIN_NUMBER = re.compile(r"[-−+\d.e/ ]*|[-−+]?(nan|inf|infinity)")
+_PLAIN_NUMBER = re.compile(r"[-−+]?([\d.]*(e[-−+]?\d+)?( */ *[\d.]+)?|nan|inf|infinity)")
+_POWER = Number(0, 1, above_low=True)
 _SOME_COUNTS = (1, 2, 3, 5, *(10**power for power in range(1, 10)))
 
 
@@ -26,8 +27,9 @@ class Scheduled:
         typed = text.strip().lower()
         shape, *parts = typed.split(":")
         if self.by_visits and shape in ("visits", "1/visits", "1/n") and len(parts) <= 1:
-            power = Number(0, 1, above_low=True).parse("the power of 1/visits", [*parts, "1"][0])
-            return one_over_visits(power)
+            return one_over_visits(
+                _POWER.parse("the power of 1/visits", parts[0]) if parts else 1.0
+            )
         if shape in _RAMPS and len(parts) == 3:
             return self._parse_ramp(name, _RAMPS[shape], *parts)
         # A function or an array that is given from Python arrives as its text.
@@ -49,22 +51,14 @@ class Scheduled:
         return ramp(shape, start, end, duration, length.endswith("steps"))
 
     def _checked(self, schedule: Schedule) -> Schedule:
-        """A formula may leave its range after the run's end, so only the loop can tell in general.
-
-        The loop does not watch each pair's step size, so that is tried far ahead.
-        """
+        """A run may end before its formula leaves the range, so the loop watches for that."""
         if schedule.by_visits and not self.by_visits:
             raise BadInput("only alpha can follow visits")
-        if not schedule.by_visits and not self.number.low <= schedule.start <= self.number.high:
-            raise BadInput(
-                f"it starts at {show_value(schedule.start)}, and must be {self.number.describe()}"
-            )
-        for count, visits in (
-            product((0, *_SOME_COUNTS), _SOME_COUNTS) if schedule.by_visits else ()
-        ):
-            if not 0 <= (value := schedule.value(count, count, visits)) <= 1:
-                moment = f"visit {visits:,}" + (f" in episode or step {count:,}" if count else "")
-                raise BadInput(f"at {moment} it is {show_value(value)}, and must be from 0 to 1")
+        if schedule.by_visits:
+            _check_far_ahead(schedule)
+        elif not self.number.low <= schedule.start <= self.number.high:
+            start = show_value(schedule.start)
+            raise BadInput(f"it starts at {start}, and must be {self.number.describe()}")
         return constant(schedule.start) if schedule.is_constant else schedule
 
     def show(self, value: Schedule) -> str:
@@ -107,6 +101,14 @@ class Scheduled:
 def show_value(value: float) -> str:
     """Return what a formula has come to, for a message."""
     return "undefined" if math.isnan(value) else f"{value:.4g}".replace("inf", "infinity")
+
+
+def _check_far_ahead(alpha: Schedule) -> None:
+    """The loop does not watch each pair's step size."""
+    for count, visits in product((0, *_SOME_COUNTS), _SOME_COUNTS):
+        if not 0 <= (value := alpha.value(count, count, visits)) <= 1:
+            moment = f"visit {visits:,}" + (f" in episode or step {count:,}" if count else "")
+            raise BadInput(f"at {moment} it is {show_value(value)}, and must be from 0 to 1")
 
 
 def _power_of(one_over_visits: Schedule) -> float:

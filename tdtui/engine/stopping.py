@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from tdtui.core.numbers import precise
 from tdtui.core.scheduled import show_value
 from tdtui.core.schedules import is_in_range, value_at
@@ -21,6 +23,11 @@ def why_it_stopped(run: Run) -> str:
         return f"The rule failed at step {run.step:,}: {fault}."
     if run.status == Status.OUT_OF_RANGE:
         return _why_out_of_range(run)
+    if run.diverged and run.setup.method.own and np.isnan(run.by_state.Q).any():
+        return (
+            f"The rule made a value that is not a number at step {run.step:,}. "
+            "Look for 0/0, the logarithm or root of a negative number, or −∞ times 0."
+        )
     if run.diverged:
         cause, remedy = run.setup.why_values_diverged(run.params)
         beyond = precise(run.loop_settings.bound)

@@ -43,7 +43,7 @@ def _expected_errors(agent: Agent[Correction]) -> Agent[None]:
 @form_for(Weights, _expected_errors)
 def _expected_errors_by_weights(agent: Agent[Correction]) -> Agent[None]:
     V = agent.state_values.V
-    H: Any = Weights(agent.memory.v, V.active, V.x, None, None, None)
+    H: Any = Weights(agent.memory.v, V.active, V.x, None, None, None, None)
     return Agent(H, agent.visits, None, None)
 
 

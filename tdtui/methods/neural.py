@@ -72,7 +72,10 @@ def neural_sarsa(agent: Agent[Learner], t: Step, p: Params) -> float:
             s, a, s2, a2 = sample["s"], sample["a"], sample["s2"], sample["a2"]
             r, discount = sample["r"], sample["discount"]
             look_at(learner, Q, s2, i, 1)
-            target = r + discount * Q[s2, a2]
+            if discount > 0:  # noqa: SIM108 (an explanation shows plain arithmetic only)
+                target = r + discount * Q[s2, a2]
+            else:  # A mask may since have made that value −∞.
+                target = r
             look_at(learner, Q, s, i, 0)
             delta = target - Q[s, a]
             sample["target"], error = target, larger(error, delta)

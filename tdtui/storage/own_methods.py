@@ -12,7 +12,13 @@ from tdtui.core.settings import SETTINGS, Declarations
 from tdtui.engine.setup import Setup
 from tdtui.methods.method import Method
 from tdtui.methods.own import stand_in
-from tdtui.methods.own.declaration import MOST_BYTES, OUR_FIELDS, Declaration, declared_settings
+from tdtui.methods.own.declaration import (
+    MOST_BYTES,
+    NUMBER_TYPES,
+    OUR_FIELDS,
+    Declaration,
+    declared_settings,
+)
 from tdtui.methods.registry import METHODS, Registry
 from tdtui.storage.archive import insist
 from tdtui.storage.format import SavedDeclaration, SavedSetup
@@ -52,7 +58,7 @@ def method_of_saved(saved: SavedSetup, methods: Registry) -> Method | None:
     insist(set(settings) <= SETTINGS.keys(), "a rule has an unknown setting")
     declared = saved.declared or SavedDeclaration({}, {}, chooses=False)
     insist(
-        all(kind in "?bBhHiIlLqQfd" and len(kind) == 1 for kind, _ in declared.memory.values())
+        all(kind in NUMBER_TYPES for kind, _ in declared.memory.values())
         and sum(math.prod(shape) for _, shape in declared.memory.values()) <= MOST_BYTES,
         "a rule's memory is not one that it could have",
     )

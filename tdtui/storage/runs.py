@@ -26,6 +26,8 @@ _STATUSES: dict[Any, Status] = {
     "settled": Status.SETTLED,
     "out-of-range": Status.OUT_OF_RANGE,
 }
+_NOT_IN_VERSION_1 = "/chances", "/latest_fault"
+"""They stay at 0, which is "not known"."""
 _LARGEST = 1e150
 """Beyond this, a square overflows."""
 
@@ -82,7 +84,7 @@ def restore_run(
 
     bins = run.history.bins[: bin_of(run.points) + 1]
     for name, part in [("recent", run.history.recent), ("bins", bins), *_arrays_of(run)]:
-        if version == 1 and name.endswith("/chances"):  # They stay at 0, which is "not known".
+        if version == 1 and name.endswith(_NOT_IN_VERSION_1):
             continue
         shape = part.shape
         if version == 1 and name == "memory/net/inputs":  # It had one row repeated for each state.

@@ -135,7 +135,8 @@ def _sized_weights(n_actions: int, n_active: int) -> Callable[[Agent[Any]], Agen
 @kernel
 def sized_weights(Q: Any, columns: int, n_active: int) -> Weights:
     w, active = with_size(Q.w, 1, columns), with_size(Q.active, 1, n_active)
-    return Weights(w, active, Q.x, Q.barred, Q.points, _sized_traces(Q.traces, columns))
+    traces = _sized_traces(Q.traces, columns)
+    return Weights(w, active, Q.x, Q.barred, Q.points, traces, Q.checked)
 
 
 @kernel

@@ -16,9 +16,11 @@ from tdtui.values.weights import Weights, with_new_traces
 from tdtui.worlds.world import World
 
 
-def _renewed(values: Any, with_traces: bool) -> Any:
-    """Weights carry their traces, and those do not outlast a swap of method."""
-    return with_new_traces(values, with_traces) if isinstance(values, Weights) else values
+def _renewed(values: Any, with_traces: bool, checked: bool = False) -> Any:
+    """Weights carry what only some methods need, and that does not outlast a swap of method."""
+    if not isinstance(values, Weights):
+        return values
+    return with_new_traces(values, with_traces)._replace(checked=np.zeros(0) if checked else None)
 
 
 @kernel
@@ -32,13 +34,14 @@ class OfActions:
 
     name: str = "Q"
     estimate: Callable[[Agent[Any], int, int], float] = _action_value
-    unsaved: str = ""
-    """A field of the method's memory that saved runs leave out."""
+    checks_indices: bool = False
 
     def take_over(
         self, agent: Agent[Any], world: World, settings: Settings, with_traces: bool
     ) -> Agent[Any]:
-        return agent._replace(Q=_renewed(agent.Q, with_traces), state_values=None)
+        return agent._replace(
+            Q=_renewed(agent.Q, with_traces, self.checks_indices), state_values=None
+        )
 
     def in_world(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
         return agent
@@ -59,8 +62,6 @@ class OfActions:
         return np.where(world.reachable[:, None] & world.offered, Q, np.nan)
 
     def as_saved(self, agent: Agent[Any]) -> Any:
-        if self.unsaved:
-            return agent._replace(memory=agent.memory._replace(**{self.unsaved: None}))
         return agent
 
 

@@ -44,12 +44,15 @@ class Weights(NamedTuple):
     points: Floats | None
     """If states are observations: the numbers of each, scaled so that a range is −1 to 1."""
     traces: LazyTraces | None
+    checked: Floats | None = None
+    """An empty array if indices are to be checked, as they are for a user's rule."""
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.active.shape[0], self.w.shape[1]
 
     def get(self, s: int, a: int) -> float:
+        _check_indices(self, self.checked, s, a)
         value = _with_what_is_owed(dot(self.w, self.active, self.x, s, a), self, self.traces, s, a)
         return _unless_barred(value, self.barred, s, a)
 
@@ -88,6 +91,14 @@ def share_of(active: Indices, x: Floats | None) -> float:
     if x is None:
         return float(1 / active.shape[1])
     return 1.0
+
+
+@kernel
+def _check_indices(weights: Weights, checked: Floats | None, s: int, a: int) -> None:
+    if checked is None:
+        return
+    if not (0 <= s < len(weights.active) and 0 <= a < weights.w.shape[1]):
+        raise IndexError("that state or action does not exist")
 
 
 @kernel

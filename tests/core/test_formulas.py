@@ -149,3 +149,11 @@ def test_only_weights_take_an_alpha_above_1():
     with pytest.raises(BadInput, match="alpha must be from 0 to 1"):
         setup_for(alpha=1.4)
     assert Run(setup_for("MountainCar-v0", alpha=1.4)).params.alpha == 1.4
+
+
+@pytest.mark.parametrize(
+    "text", ["1 - 0.9", "0.001*" * 30 + "(1+episode)**-1", "1e-3*" * 38 + "step"]
+)
+def test_what_is_shown_and_saved_can_be_read_again(text):
+    schedule = SETTINGS["epsilon"].parse(text)
+    assert SETTINGS["epsilon"].parse(SETTINGS["epsilon"].kind.show(schedule)) == schedule

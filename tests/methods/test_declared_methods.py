@@ -1,5 +1,6 @@
 """Users' methods with settings, memory, traces and their own way of choosing."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from tdtui.experiments.experiment import design_from
 from tdtui.experiments.study import new_study
 from tdtui.methods.own import load_rule, method_of
 from tdtui.methods.registry import METHODS
+from tdtui.rules import max_value
 from tdtui.storage.studies import open_study
 from tdtui.timeline import searches
 from tests.support import follow, save, setup_for, trained
@@ -162,3 +164,44 @@ def test_memory_by_state_is_refused_where_no_state_comes_twice():
 
     with pytest.raises(BadInput, match="entry for each state"):
         tdtui.train("MountainCar-v0", remembers, steps=1)
+
+
+@pytest.mark.parametrize("features", ["table", "tiles:2x2"])
+def test_a_wild_index_is_an_error_with_any_values_and_the_saved_run_still_says_so(
+    features, tmp_path
+):
+    def wild(agent, t, p):
+        if agent.visits.sum() > 500:
+            agent.Q[t.s + 10**9, t.a] += 1
+
+    def wild_in_a_call(agent, t, p):
+        agent.Q[t.s, t.a] = max_value(agent.Q, 10**9 if agent.visits.sum() > 500 else 0)
+
+    rule = wild_in_a_call if features == "table" else wild
+    agent = tdtui.train(
+        "frozenlake", rule, features=features, steps=1000, save=tmp_path / "a.tdtui"
+    )
+    assert re.search(r"at step 501: IndexError.*test_declared_methods.py, line", agent.stopped)
+    assert tdtui.load(tmp_path / "a.tdtui").stopped.startswith("The rule failed at step 501")
+
+
+def test_compiled_code_of_the_users_own_is_never_taken_from_the_cache():
+    import numba
+
+    def rule_with(helper):
+        def rule(agent, t, p):
+            agent.Q[t.s, t.a] = helper(t.r)
+
+        return fingerprint(method_of(rule).rule)
+
+    once, twice = numba.vectorize(lambda x: x), numba.vectorize(lambda x: 2 * x)
+    assert rule_with(once) != rule_with(twice)
+    assert rule_with(np.sqrt) == rule_with(np.sqrt)
+
+
+def test_no_setting_can_have_the_name_of_a_keyword():
+    for function in (tdtui.train, tdtui.compare, tdtui.watch, tdtui.load):
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind is parameter.KEYWORD_ONLY:
+                with pytest.raises(BadInput, match="which is taken"):
+                    tdtui.method(settings={name: 1})

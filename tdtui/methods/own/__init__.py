@@ -38,7 +38,7 @@ _SETTING_OF = {
     "pi": "target", "b": "policy", "epsilon": "policy",
 }  # fmt: skip
 _OF_TRACES = "alpha", "trace", "trace-cutoff"
-_VALUES = OfActions(estimate=guards.value_unless_at_fault, unsaved="latest_fault")
+_VALUES = OfActions(estimate=guards.value_unless_at_fault, checks_indices=True)
 
 
 def load_rule(name: str) -> Method:
@@ -129,6 +129,7 @@ def stand_in(
         new_memory=new_memory,
         choose=_absent if declaration.choose else None,
         values=_VALUES,
+        fault=lambda agent, p: "it raised an error" if guards.is_at_fault(agent) else "",
         own=_absent,
     )
     if not has_traces:

@@ -20,6 +20,8 @@ NewMemory = Callable[[int, int], Mapping[str, Any]]
 R = TypeVar("R", bound=Rule)
 
 MOST_SETTINGS, MOST_ARRAYS, MOST_BYTES = 16, 32, 2**30
+NUMBER_TYPES = tuple("?bBhHiIlLqQfd")
+"""NumPy's letters for the types that compiled code has."""
 OUR_FIELDS = "latest_fault", "eligibility"
 """What we keep in a user's memory."""
 _LARGEST = 1e12
@@ -60,7 +62,7 @@ class Declaration:
         for name, array in given.items():
             _check_name("an array", name, OUR_FIELDS)
             if not (
-                isinstance(array, np.ndarray) and array.ndim and array.dtype.char in "?bBhHiIlLqQfd"
+                isinstance(array, np.ndarray) and array.ndim and array.dtype.char in NUMBER_TYPES
             ):
                 raise BadInput(
                     f"{name} in its memory must be a NumPy array of numbers; "

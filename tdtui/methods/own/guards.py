@@ -66,9 +66,12 @@ def guarded_choice(choose: Any) -> Callable[[Agent[Any], int, Params, np.uint64]
 @kernel
 def value_unless_at_fault(agent: Agent[Any], s: int, a: int) -> float:
     """A value of ∞ is what stops the loop."""
-    if agent.memory.latest_fault[0]["stage"] >= _IN_CHOOSING:
-        return np.inf
-    return float(agent.Q[s, a])
+    return np.inf if is_at_fault(agent) else float(agent.Q[s, a])
+
+
+@kernel
+def is_at_fault(agent: Agent[Any]) -> bool:
+    return bool(agent.memory.latest_fault[0]["stage"] >= _IN_CHOOSING)
 
 
 def fault_of(rule: Any, choose: Any, agent: Agent[Any], p: Params) -> str:

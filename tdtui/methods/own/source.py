@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import sys
 import textwrap
+import uuid
 from collections.abc import Iterator, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -41,7 +42,8 @@ class UserCode:
         self.values = [value for copy in copies for value in _values_read_by(copy)]
         self.mentions = mentions_in(copies)
 
-        texts = [describe(copy.__code__) for copy in copies] + list(map(_text_of, self.values))
+        texts = [describe(copy.__code__) for copy in copies]
+        texts += [_text_of(value, copies) for value in self.values]
         digest = hashlib.sha256("\0".join(texts).encode()).hexdigest()
         for place, copy in enumerate(copies):
             copy.digest = f"{digest} {place}"
@@ -95,12 +97,15 @@ def _values_read_by(function: FunctionType) -> Iterator[Any]:
             found += [vars(value)[name] for name in names if name in vars(value)]
 
 
-def _text_of(value: Any) -> str:
+def _text_of(value: Any, copies: list[Any]) -> str:
     """Return a text that differs wherever two values would give other machine code."""
     if isinstance(value, tuple):
-        return f"{describe(type(value))}({', '.join(map(_text_of, value))})"
-    if inspect.isfunction(value) and _is_the_users(value.__module__):
-        return describe(value.__code__)
-    if inspect.isfunction(compiled := getattr(value, "py_func", None)):
-        return f"{describe(compiled.__code__)} {id(value)}"  # The user's own numba code is opaque.
+        parts = [_text_of(part, copies) for part in value]
+        return f"{describe(type(value))}({', '.join(parts)})"
+    if inspect.isfunction(value) and value in copies:
+        return f"function {copies.index(value)}"
+    package = str(getattr(value, "__module__", None) or type(value).__module__).partition(".")[0]
+    is_compiled_by_the_user = type(value).__module__.startswith("numba")
+    if callable(value) and (is_compiled_by_the_user or _is_the_users(package)):
+        return uuid.uuid4().hex  # What it does cannot be seen, so it is compiled at each use.
     return describe(value)

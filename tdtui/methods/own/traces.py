@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from tdtui.core.kernels import kernel, own_kernel
+from tdtui.core.kernels import kernel
 from tdtui.core.types import Agent, Params, Step
+from tdtui.methods.own.policies import check_pair
 from tdtui.values import traces
 
 
-@own_kernel
+@kernel
 def make_eligible(agent: Agent[Any], t: Step, p: Params) -> None:
     """Raise the trace of S and A: by 1, or to 1 if the setting `trace` is replacing."""
-    if not (0 <= t.s < agent.Q.shape[0] and 0 <= t.a < agent.Q.shape[1]):
-        raise IndexError("that state or action does not exist")
+    check_pair(agent.Q, t.s, t.a)
     traces.make_eligible(with_its_traces(agent), t, p, False)
 
 

@@ -53,7 +53,8 @@ def why_it_cannot_run(
     try:
         if has_weights:
             w, active = np.zeros((1, shape[1])), np.zeros((shape[0], 1), np.uint32)
-            weights = with_new_traces(Weights(w, active, None, None, None, None), method.has_traces)
+            weights = Weights(w, active, None, None, None, None, checked=np.zeros(0))
+            weights = with_new_traces(weights, method.has_traces)
             _try(method, choose, mentions, weights, compiled=True)
     except BadInput as error:
         return f"with weights, a rule reads Q[s, a] or Q[s], and writes only Q[s, a]: {error}"
