@@ -110,8 +110,12 @@ def _as_a_sum(change: Row, main: MainUpdate) -> Row:
     active, moved = main.writes[0].active, without_rounding_error(main.new - main.old)
     made_of = f"sum of {active.tilings} weights" if active.tilings > 1 else "w·x"
     sign = Words(" − " if moved < 0 else " + ")
-    numbers = [Words(number(main.old), "written"), sign, Words(number(abs(moved)))]
-    return change._replace(symbols=[Words(made_of)], numbers=numbers)
+    old, result = number(main.old), change.result
+    if old == result.text:  # Then it takes more digits to see that anything has moved.
+        digits = digits_to_show(moved, main.old)
+        old, result = number(main.old, digits), result._replace(text=number(main.new, digits))
+    numbers = [Words(old, "written"), sign, Words(number(abs(moved)))]
+    return change._replace(symbols=[Words(made_of)], numbers=numbers, result=result)
 
 
 def _is_a_correction(update: Update, main: MainUpdate, line: Assignment) -> bool:

@@ -259,3 +259,9 @@ def test_two_tiles_that_hash_to_one_weight_are_one_feature_of_2():
     assert active_features(before.Q, update.t.s).x.tolist() == [2, 1, 1]
     assert "α/4·δ·|x|²" in full_text(worked)
     assert check_arithmetic(full_text(worked))
+
+
+def test_a_small_change_of_a_large_sum_can_be_seen():
+    settings = TILES | {"initial_q": -38, "alpha": 0.001}
+    (worked,) = worked_updates("cliff", "q-learning", 1, **settings)
+    assert re.search(r"sum of 4 weights += −38 − 0.001 += −38.001\n", text_of(worked.lines(78, 5)))
