@@ -73,7 +73,8 @@ def lesson_from(
         Experiment(setups, design)  # It finds whatever does not go together.
     pages = _pages_of_plain_text(spec.text, setups, design) if spec.text or not spec.page else []
     pages += _pages(spec, world_named, runs, first_number=len(pages) + 1)
-    return Lesson(printable(spec.title), pages, setups, design, source._replace(maps=maps))
+    title = printable(" ".join(spec.title.split()))
+    return Lesson(title, pages, setups, design, source._replace(maps=maps))
 
 
 def _pages_of_plain_text(text: str, setups: list[Setup], design: Design) -> list[Page]:

@@ -87,7 +87,8 @@ class Pane:
         if unlisted := len(self._changed_states) - len(names):
             names.append(f"{unlisted:,} more")
         *others, last = names or [NONE]
-        return f"{', '.join(others)} and {last}" if others else last
+        comma = "; " if any("," in name for name in others) else ", "
+        return f"{comma.join(others)} and {last}" if others else last
 
     def change(self, s: int, a: int | None = None) -> float:
         return _entry(self._update.change_by_state, s, a)
