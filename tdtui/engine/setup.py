@@ -126,7 +126,8 @@ class Setup:
             used.add("temperature")
         if self.world.grid:
             used.add("slip")
-        if self.world.has_bins or self.settings.features != TABLE or "features" in self.chosen:
+        is_binned = self.world.has_bins and not self.method.perceives
+        if is_binned or not self.settings.features.is_a_table or "features" in self.chosen:
             used.add("features")
         if self.settings.features == VECTORS:  # They come with their first weights.
             used.discard("initial-q")

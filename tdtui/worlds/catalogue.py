@@ -140,6 +140,8 @@ def _map_file(name: str, folder: Path) -> "World | None":
 
 def _map_path(name: str, folder: Path) -> Path | None:
     path = None if _PYTHON_FILE.fullmatch(name) else existing_file(name, folder)
+    if path and path.suffix.lower() == ".tdtui":
+        raise BadInput(f"{quote(name)} is a saved run and no world; use 'tdtui open' or 'train'")
     # A folder of results may well have the name of the environment that they are of.
     is_id = path is not None and path.is_dir() and re.search(r"-v\d+$", name)
     return None if is_id else path
