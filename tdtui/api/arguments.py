@@ -79,7 +79,9 @@ def give_notice(asked: Sequence[Setup], running: Sequence[Setup], listener: List
     used = {name for setup in running for name in setup.in_use}
     if unused := {name: 0 for setup in asked for name in setup.chosen if name not in used}:
         subject = "this run does not use" if len(running) == 1 else "none of these runs uses"
-        listener.notice(f"{subject} {', '.join(unused)}")
+        could_be_soft = "temperature" in unused and "policy" in used
+        advice = "; for a temperature to count, set policy to softmax" if could_be_soft else ""
+        listener.notice(f"{subject} {', '.join(unused)}{advice}")
     for warning in dict.fromkeys(filter(None, (setup.warning for setup in asked))):
         listener.notice(warning)
 

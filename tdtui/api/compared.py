@@ -26,6 +26,7 @@ _FATES = {
     tally.DIVERGED: "diverged",
     tally.STUCK: "stuck",
     tally.BROKEN: "broken",
+    tally.OUT_OF_RANGE: "broken",
 }
 
 

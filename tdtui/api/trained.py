@@ -181,7 +181,7 @@ class Trained:
         plain = "world", "method", "settings", "steps", "episodes", "seconds", "diverged"
         return {
             **{name: getattr(self, name) for name in plain},
-            "live": run.setup.world.model is None,
+            "live": run.setup.world.environment.is_live,
             "hint": self.hint,
             "curve": {"measure": run.setup.measure.label, "current": run.curve().current},
             "evaluation": self.evaluation and self.evaluation.as_json(),

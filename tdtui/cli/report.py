@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from tdtui.api.trained import Trained
 
 _WIDEST_MAP = 160
+_MOST_PARTS = 3
+"""A map that is too wide is printed in parts, one below the other."""
 _MOST_ROWS = 64
 _PLOT_SIZE = 72, 10
 
@@ -188,9 +190,24 @@ def _on_map(layout: Layout, texts: NDArray[np.str_]) -> list[str]:
     rows = cells.tolist()
     heads = list(layout.column_labels)
     width = max(_room_for(heads), *(len(cell) for row in rows for cell in row))
-    if len(rows) > _MOST_ROWS or len(rows[0]) * (width + 1) > _WIDEST_MAP:
+    columns = len(rows[0])
+    parts = math.ceil(columns / max(1, _WIDEST_MAP // (width + 1)))
+    if len(rows) > _MOST_ROWS or parts > _MOST_PARTS:
         return ["  (this is too large to print; --json has every value)"]
     labels = [""] * (len(rows) - len(layout.row_labels)) + list(layout.row_labels)
+    lines = [f"  {layout.caption}"] if heads else []
+    across = math.ceil(columns / parts)
+    for first in range(0, columns, across):
+        part = slice(first, min(first + across, columns))
+        if parts > 1:
+            lines.append(f"  columns {first + 1} to {part.stop} of {columns}:")
+        lines += _in_columns([row[part] for row in rows], labels, heads[part], width)
+    return lines
+
+
+def _in_columns(
+    rows: list[list[str]], labels: list[str], heads: list[str], width: int
+) -> list[str]:
     margin = max(map(len, labels))
     lines = [
         " ".join([f" {label:>{margin}}", *(cell.rjust(width) for cell in row)])
@@ -202,7 +219,7 @@ def _on_map(layout: Layout, texts: NDArray[np.str_]) -> list[str]:
     for column, head in enumerate(heads, 1):
         if head:
             top += head.rjust(1 + margin + column * (width + 1) - len(top))
-    return [f"  {layout.caption}", top, *lines]
+    return [top, *lines]
 
 
 def _room_for(heads: list[str]) -> int:

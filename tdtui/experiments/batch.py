@@ -141,8 +141,10 @@ def build_batch(
                         counted, ended_at = counted + 1, episode["end"]
                     if status == Status.DIVERGED:
                         fate = tally.DIVERGED
-                    elif status in (Status.SIMULATOR_FAILED, Status.OUT_OF_RANGE):
+                    elif status == Status.SIMULATOR_FAILED:
                         fate = tally.BROKEN
+                    elif status == Status.OUT_OF_RANGE:
+                        fate = tally.OUT_OF_RANGE
                     elif at["step"] - ended_at > schedule.longest_episode:
                         fate = tally.STUCK
                     if called_off[0]:

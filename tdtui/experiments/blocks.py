@@ -22,7 +22,7 @@ from tdtui.experiments import metrics
 from tdtui.experiments.batch import Schedule, Workspace, build_batch, packed
 from tdtui.experiments.experiment import Arm, Experiment
 from tdtui.experiments.measuring import NO_AIM, solved_world_for
-from tdtui.experiments.tally import BROKEN, DIVERGED, FINAL, OVERALL, Tally, new_tally
+from tdtui.experiments.tally import BROKEN, DIVERGED, FINAL, OUT_OF_RANGE, OVERALL, Tally, new_tally
 from tdtui.experiments.trials import Trials, prepare_trials
 from tdtui.worlds.simulator import Simulation
 
@@ -68,7 +68,9 @@ class Runner:
             self._solved_worlds, aims = zip(*map(solved_world_for, runs), strict=True)
             self.aim = aims[0]
         elif metrics.GREEDY in self._measured:
-            prepare_trials(arm.setup, experiment.horizon, experiment.design.runs, run.simulation)
+            in_a_run = len(experiment.points) if experiment.metric == metrics.GREEDY else 1
+            trials = experiment.design.runs and experiment.design.runs * in_a_run
+            prepare_trials(arm.setup, experiment.horizon, trials, run.simulation)
         self._simulations = [each.simulation for each in runs]
         self._loop_settings, self.fault = run.loop_settings, ""
         unlimited = not (experiment.by_steps or arm.setup.settings.max_steps)
@@ -92,8 +94,16 @@ class Runner:
         effort = self._setup.method.effort(self._setup.settings)
         # Starting afresh and measuring go through the whole table.
         work_of_a_table = self._setup.world.offered.size / _PAIRS_FOR_AN_UPDATE
-        steps = self._experiment.length * (1 if self._experiment.by_steps else _SHORT_EPISODE)
+        steps = self._experiment.length * (1 if self._experiment.by_steps else self._likely_episode)
         return self.loop.is_worth_compiling(runs * (steps * effort + work_of_a_table))
+
+    @property
+    def _likely_episode(self) -> int:
+        """The steps of an episode. In the compiled control tasks, many last until the limit."""
+        world = self._setup.world
+        if world.model or world.environment.is_live:
+            return _SHORT_EPISODE
+        return self._setup.step_limit or _SHORT_EPISODE
 
     def new_tally(self, runs: int) -> Tally:
         experiment, episodes = self._experiment, self._experiment.length
@@ -128,7 +138,7 @@ class Runner:
             loop = self.loop.as_python if isinstance(called_off, _Timer) else self.loop
             with closing(trials):
                 loop(workspace._replace(trials=trials.call), *others)
-        suspects = (BROKEN, DIVERGED) if self._setup.method.own else (BROKEN,)
+        suspects = [BROKEN, OUT_OF_RANGE, *([DIVERGED] if self._setup.method.own else [])]
         if fault := simulation.fault or trials.fault:
             self.fault = f"The environment failed: {fault}."
         elif not self.fault and (failed := np.isin(block.fates, suspects)).any():

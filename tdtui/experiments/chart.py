@@ -16,6 +16,8 @@ class Line(NamedTuple):
     x: Floats
     y: Floats
     band: tuple[Floats, Floats] | None = None
+    is_level: bool = False
+    """Whether it is one value, drawn right across, and so has no points to mark."""
 
 
 class Reference(NamedTuple):
@@ -46,6 +48,8 @@ class Chart:
     reference: Reference | None = None
     changes: Sequence[float] = ()
     """The places at which the world or a setting was changed."""
+    change_title: str = ""
+    """What a figure writes beside the first of those places."""
 
 
 def capitalised(text: str) -> str:

@@ -1,5 +1,6 @@
 """The chart of a comparison's results."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ def chart_of(results: Results, span: int = OVERALL) -> Chart:
     low, high = _range(later, lines, _REACH)
     lines = _with_bands_within(lines, low, high)
     title, last = experiment.label(metric), experiment.length
-    return Chart(title, experiment.unit, 0, last, low, high, lines, changes=experiment.changes)
+    chart = Chart(title, experiment.unit, 0, last, low, high, lines)
+    return replace(chart, changes=experiment.changes, change_title="the world changes")
 
 
 def plain_number(value: Any) -> float | None:
@@ -51,26 +53,6 @@ def _sweep(results: Results, known: list[Result], span: int) -> Chart:
     experiment = results.experiment
     name, values = next(iter(experiment.design.sweep.items()))
     places = dict(zip(values, _places([plain_number(value) for value in values]), strict=True))
-    lines = []
-    for title in experiment.lines:
-        on_it = [
-            r for r in known if r.arm.line == title and name in r.arm.setup.settings.declarations
-        ]
-        points = sorted(
-            (places[r.arm.setup.settings[name]], *r.score(experiment.metric, span)) for r in on_it
-        )
-        if points:
-            x, mean, margin = np.transpose(points)
-            mark = experiment.mark_of(on_it[0].arm)
-            lines.append(Line(mark, title, x, mean, (mean - margin, mean + margin)))
-    merits = np.concatenate([[], *(line.y for line in lines)])
-    # Among many errors a few have blown up, and would flatten the rest.
-    many = len(merits) > _FEW_POINTS and experiment.metric == metrics.ERROR
-    usual = (1.6 if many else 10) * np.median(np.abs(merits)) if merits.size else 0
-    low, high = _range(
-        [merits[np.abs(merits) <= usual] if usual else merits], lines, _REACH_OF_A_SWEEP
-    )
-    lines = _with_bands_within(lines, low, high)
     setting = METHODS.including(arm.setup.method for arm in experiment.arms).settings[name]
     ticks = {
         places[value]: setting.kind.show(value) for value in sorted(values, key=places.__getitem__)
@@ -80,6 +62,29 @@ def _sweep(results: Results, known: list[Result], span: int) -> Chart:
     if to_scale and len(ticks) > _MOST_NAMED_PLACES:
         ticks = {}
         first = 0 if 0 < first <= last / 10 else first
+    lines = []
+    for title in experiment.lines:
+        on_it = [result for result in known if result.arm.line == title]
+        if not on_it:
+            continue
+        # A method that lacks the setting was run once, and its score holds all along the axis.
+        is_level = name not in on_it[0].arm.setup.settings.declarations
+        if is_level:
+            placed = [(first, on_it[0]), (last, on_it[0])]
+        else:
+            placed = [(places[result.arm.setup.settings[name]], result) for result in on_it]
+        points = sorted((x, *result.score(experiment.metric, span)) for x, result in placed)
+        x, mean, margin = np.transpose(points)
+        mark = experiment.mark_of(on_it[0].arm)
+        lines.append(Line(mark, title, x, mean, (mean - margin, mean + margin), is_level))
+    merits = np.concatenate([[], *(line.y for line in lines)])
+    # Among many errors a few have blown up, and would flatten the rest.
+    many = len(merits) > _FEW_POINTS and experiment.metric == metrics.ERROR
+    usual = (1.6 if many else 10) * np.median(np.abs(merits)) if merits.size else 0
+    low, high = _range(
+        [merits[np.abs(merits) <= usual] if usual else merits], lines, _REACH_OF_A_SWEEP
+    )
+    lines = _with_bands_within(lines, low, high)
     title = heading(experiment, experiment.metric, span)
     counted = all(place.is_integer() for place in places.values())
     return Chart(title, setting.symbol, first, last, low, high, lines, ticks, counted)

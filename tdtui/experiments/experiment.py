@@ -54,6 +54,8 @@ class Arm(NamedTuple):
     title: str
     line: str
     """Its title without the setting that goes along a sweep's axis."""
+    family: str
+    """Its title without any setting that is swept."""
 
 
 class Mark(NamedTuple):
@@ -240,7 +242,7 @@ def _arms(setups: Sequence[Setup], sweep: Sweep) -> list[Arm]:
     if len(sweep) == 2 and len({setup.method for setup in varied}) == 1:
         method = f"{varied[0].method.title} "
         titles, lines = ([text.removeprefix(method) for text in each] for each in (titles, lines))
-    return list(map(Arm, varied, titles, lines))
+    return list(map(Arm, varied, titles, lines, titles_of(varied, without=list(sweep))))
 
 
 def _budget(world: World, setups: Sequence[Setup], design: Design) -> tuple[bool, int]:

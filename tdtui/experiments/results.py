@@ -85,7 +85,7 @@ class Result:
         return {
             "diverged": int(np.sum(self.fates == tally.DIVERGED)),
             "stuck": int(np.sum(self.fates == tally.STUCK)),
-            "broken": int(np.sum(self.fates == tally.BROKEN)),
+            "broken": int(np.isin(self.fates, (tally.BROKEN, tally.OUT_OF_RANGE)).sum()),
             "looping": int(np.sum(finishes == 0)),
         }
 

@@ -9,7 +9,7 @@ from tdtui.experiments import metrics
 from tdtui.experiments.experiment import Arm, Experiment, Mark
 from tdtui.experiments.metrics import METRICS, Place
 from tdtui.experiments.results import Estimate, Result, Results, estimate_of
-from tdtui.experiments.tally import FINAL, OVERALL
+from tdtui.experiments.tally import FINAL, OUT_OF_RANGE, OVERALL
 
 _OF_CONTROL = (metrics.RETURN, metrics.GREEDY, metrics.FINISHES, metrics.ERROR, metrics.LENGTH)
 _COLUMNS = {
@@ -29,6 +29,7 @@ _TROUBLES = {
     "diverged": f"diverged{_COUNTED}",
     "stuck": f"got stuck in an episode{_COUNTED}",
     "broken": f"met an error in the environment{_COUNTED}",
+    "out of range": f"stopped where a formula left its range{_COUNTED}",
     "looping": "ended with a greedy policy that cannot finish within the horizon",
 }
 _IN_BRIEF = {
@@ -137,8 +138,14 @@ def troubles(results: Results) -> list[str]:
         f"{title}: {count:,} of {sum(result.runs for result in group):,} runs {words}."
         for title, group in groups.items()
         for kind, words in _TROUBLES.items()
-        if (count := sum(result.troubles[kind] for result in group))
+        if (count := sum(_by_cause(result)[kind] for result in group))
     ]
+
+
+def _by_cause(result: Result) -> dict[str, int]:
+    """Return a result's troubles, with the errors of formulas apart from the environment's."""
+    counts, by_formula = result.troubles, int(np.sum(result.fates == OUT_OF_RANGE))
+    return counts | {"broken": counts["broken"] - by_formula, "out of range": by_formula}
 
 
 def troubles_in_brief(results: Results) -> str:

@@ -13,8 +13,9 @@ COUNT, ORIGIN, SUM, SQUARES = range(4)
 squares of large values would drown the small differences between them."""
 OVERALL, FINAL = range(2)
 """A run's mean over all of it; and its mean over the last fifth, or its value at the end."""
-WHOLE, DIVERGED, STUCK, BROKEN = range(4)
-"""What became of a run. Stuck: an episode would not end. Broken: its environment raised."""
+WHOLE, DIVERGED, STUCK, BROKEN, OUT_OF_RANGE = range(5)
+"""What became of a run. Stuck: an episode would not end. Broken: its environment raised.
+Out of range: the formula for one of its settings left that setting's range."""
 
 
 class Tally(NamedTuple):

@@ -28,10 +28,10 @@ class TrialCall(NamedTuple):
 NO_TRIALS = TrialCall(0, np.zeros(1))
 
 
-def prepare_trials(setup: Setup, horizon: int, runs: int | None, simulation: Simulation) -> None:
-    """Compile their loop before the runs are timed, if so many runs make that pay."""
+def prepare_trials(setup: Setup, horizon: int, trials: int | None, simulation: Simulation) -> None:
+    """Compile their loop before the runs are timed, if so many trials make that pay."""
     with closing(GreedyRun(setup, 1, horizon, simulation.forked())) as greedy:
-        greedy.prepare(steps=NEVER if runs is None else runs * EPISODES_OF_A_TRIAL * horizon)
+        greedy.prepare(steps=NEVER if trials is None else trials * EPISODES_OF_A_TRIAL * horizon)
 
 
 class Trials:

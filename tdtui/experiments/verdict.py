@@ -1,10 +1,12 @@
 """The one sentence that a comparison ends in: who is ahead, and by how much."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from tdtui.core.numbers import precise
 from tdtui.experiments import metrics
+from tdtui.experiments.experiment import Arm
 from tdtui.experiments.results import Estimate, Result, Results
 from tdtui.experiments.standings import Lead, aims_differ, best_first, lead_of, title_of
 from tdtui.experiments.tally import FINAL, OVERALL
@@ -88,14 +90,27 @@ def _ranked(results: Results, span: int) -> Verdict:
 def _contest(results: Results, metric: int, span: int) -> _Contest:
     leader, *others = best_first(results, metric, span)
     if results.experiment.design.sweep:
-        # The rivals are the other lines, each at its best, where there are any.
-        best_of_line = {result.arm.line: result for result in reversed(others)}
-        best_of_line.pop(leader.arm.line, None)
-        others = [result for result in others if result in best_of_line.values()] or others
+        # The rivals are the other methods, or else the other lines, or else the other values.
+        others = (
+            _best_of_other_groups(leader, others, lambda arm: arm.family)
+            or _best_of_other_groups(leader, others, lambda arm: arm.line)
+            or others
+        )
     leads = {other: lead_of(leader, other, metric, span) for other in others}
     rival = next((other for other in others if not leads[other].is_real), others[0])
     all_tied = all(lead.is_none for lead in leads.values())
     return _Contest(leader, rival, leads[rival], 1 + len(others), all_tied)
+
+
+def _best_of_other_groups(
+    leader: Result, ranked: list[Result], group_of: Callable[[Arm], str]
+) -> list[Result]:
+    """Return the first result of each group but the leader's, in their order."""
+    best: dict[str, Result] = {}
+    for result in ranked:
+        best.setdefault(group_of(result.arm), result)
+    best.pop(group_of(leader.arm), None)
+    return list(best.values())
 
 
 def _claim(results: Results, contest: _Contest) -> Verdict:
@@ -161,14 +176,15 @@ def _mishaps(results: Results) -> Verdict:
 
 
 def _rounded(estimate: Estimate) -> str:
-    """Return an estimate with one digit of its margin."""
+    """Return an estimate with one digit of its margin, or else in whole numbers."""
     mean, margin = estimate
     if not 1e-9 * abs(mean) < margin < math.inf:
         return precise(mean, 3)
     places = -math.floor(math.log10(margin))
     if not -5 < places < 7:
         return str(estimate)
+    places = max(0, places)  # Rounded to tens, it would seem to contradict the table.
     if round(abs(mean), places) == round(margin, places):  # That would hide which is larger.
         places += 1
     mean, margin = round(mean, places) + 0.0, round(margin, places)
-    return "{:,.{n}f} ± {:,.{n}f}".format(mean, margin, n=max(0, places)).replace("-", "−")
+    return "{:,.{n}f} ± {:,.{n}f}".format(mean, margin, n=places).replace("-", "−")

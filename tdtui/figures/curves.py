@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _SIZE, _DOTS_AN_INCH = (8, 4.5), 150
 _LETTERS_ACROSS, _LONGEST_LABEL, _LONGEST_NAME = 98, 50, 26
 _MOST_MARKED_POINTS, _MOST_NAMED_ENDS, _MOST_TICKS = 20, 8, 12
+_CAPTION_SIZE, _CAPTION_MARGIN, _POINTS_AN_INCH = 10.5, 0.015, 72
 _ROW = 0.07
 """The height of a row of text, as a part of the plot's."""
 
@@ -48,7 +49,7 @@ def write_chart(chart: Chart, output: Output, subtitle: str, caption: str = "") 
             subtitle, (0, 1), (0, 10), "axes fraction", "offset points", color=style.MUTED, size=11
         )
         if caption:
-            figure.supxlabel(_wrapped(caption, _LETTERS_ACROSS), x=0.015, ha="left", size=10.5)
+            figure.supxlabel(_fitted(caption), x=_CAPTION_MARGIN, ha="left", size=_CAPTION_SIZE)
         _scale_axes(axes, chart)
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.tick_params(axis="y", length=0)
@@ -85,6 +86,17 @@ def _draw_lines(axes: "Axes", chart: Chart) -> None:
         axes.plot(*chart.reference[1:], color=style.MUTED, linewidth=1.2, dashes=(4, 3))
     for place in chart.changes:
         axes.axvline(place, color=style.MUTED, linewidth=1, linestyle=":")
+    if chart.changes and chart.change_title:
+        axes.annotate(
+            chart.change_title,
+            (chart.changes[0], 1),
+            (4, -2),
+            ("data", "axes fraction"),
+            "offset points",
+            color=style.MUTED,
+            size=10,
+            va="top",
+        )
 
 
 def _scale_axes(axes: "Axes", chart: Chart) -> None:
@@ -112,7 +124,7 @@ def _scale_axes(axes: "Axes", chart: Chart) -> None:
 
 def _draw_line(axes: "Axes", chart: Chart, line: Line) -> None:
     colour, span = style.series(line.mark.colour), chart.high - chart.low
-    marker = "o" if len(line.x) <= _MOST_MARKED_POINTS else ""
+    marker = "o" if len(line.x) <= _MOST_MARKED_POINTS and not line.is_level else ""
     # The renderer cannot take the values of runs that have diverged.
     y, *band = (
         each.clip(chart.low - 99 * span, chart.high + 99 * span)
@@ -149,6 +161,22 @@ def _name_lines(axes: "Axes", chart: Chart) -> None:
             va="center",
             weight="bold" if colour != style.MUTED else "normal",
         )
+
+
+def _fitted(caption: str) -> str:
+    """Wrap a caption to the figure's width. It is measured, for digits are wider than letters."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    font = FontProperties(size=_CAPTION_SIZE)
+    # A second margin on each side allows for the hinting of a PNG, which widens letters.
+    room = _SIZE[0] * _POINTS_AN_INCH * (1 - 4 * _CAPTION_MARGIN)
+
+    def fits(row: str) -> bool:
+        return bool(text_to_path.get_text_width_height_descent(row, font, False)[0] <= room)
+
+    forms = (_wrapped(caption, letters) for letters in range(_LETTERS_ACROSS, 0, -2))
+    return next(form for form in forms if all(map(fits, form.splitlines())))
 
 
 def _wrapped(text: str, width: int) -> str:

@@ -38,6 +38,7 @@ _MOST_STEPS_WORTH_TRYING = 4 * _MOST_WORK
 _MOST_TRIALS = 10
 _FEWEST_STEPS_TO_DOUBT = 5_000
 """A shorter run is plainly early. It needed no compiling, and a trial would."""
+_FEWEST_EPISODES, _NEARLY_ALL = 10, 0.9
 _FAR_TOO_LARGE = 100
 _LOOKS = 1 / 64, 1 / 16, 1 / 4, 1 / 2, 5 / 8, 3 / 4, 7 / 8, 1
 _FIRST_LATE_LOOK = _LOOKS.index(1 / 2)
@@ -90,6 +91,11 @@ def stall_hint(progress: Progress, evaluation: Evaluation) -> Hint | None:
     if best is None or not _is_far_below(now, best):
         return None
     is_early = progress.steps_unchanged < setup.world.usual_steps / 2
+    if is_early and evaluation.greedy_trouble and _lacks_whole_returns(progress):
+        cause = f"Hardly any episode ends within {setup.step_limit:,} steps, so returns are cut off"
+        if needed := _as_it_is(question).steps_needed:
+            return Hint(cause, _with_enough_steps({}, needed, progress))
+        return Hint(cause, _with_enough_steps(*_advice(question), progress))
     if is_early and not (_can_look_ahead(progress) and _stays_as_poor(_as_it_is(question), now)):
         return None
 
@@ -103,10 +109,22 @@ def stall_hint(progress: Progress, evaluation: Evaluation) -> Hint | None:
         cause += ", for its model keeps only a move's latest outcome"
     elif progress.steps_unchanged < progress.step and _as_it_is(question).steps_needed:
         return Hint(f"{cause}: what it learnt before holds it back, so restart")
-    advice, steps_needed = _advice(question)
+    return Hint(cause, _with_enough_steps(*_advice(question), progress))
+
+
+def _with_enough_steps(advice: Advice, steps_needed: int, progress: Progress) -> Advice:
     if steps_needed > progress.step:
-        advice = {**advice, "steps": str(_round_up(steps_needed))}
-    return Hint(cause, advice)
+        return {**advice, "steps": str(_round_up(steps_needed))}
+    return advice
+
+
+def _lacks_whole_returns(progress: Progress) -> bool:
+    """Whether it is a Monte Carlo method, and nearly all its episodes have lasted to the limit."""
+    setup, episodes = progress.setup, progress.curve.count
+    if setup.method.family != "monte-carlo" or not setup.step_limit:
+        return False
+    is_long_enough = episodes >= _FEWEST_EPISODES and progress.step >= _FEWEST_STEPS_TO_DOUBT
+    return is_long_enough and progress.step >= _NEARLY_ALL * episodes * setup.step_limit
 
 
 def _round_up(count: int) -> int:

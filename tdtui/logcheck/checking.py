@@ -103,7 +103,7 @@ def _by_innocent_cause(
     outcome = rivals[0].outcome
     for fit in rivals:
         if names := changing_settings(fit.outcome):
-            return _undecided(outcome, [_ask_for_column(name) for name in names])
+            return _undecided(outcome, [_ask_for_column(name, stated) for name in names])
     if _first_values_are_in_doubt(log, stated) and all(
         first_values_differ(fit.outcome) for fit in rivals
     ):
@@ -168,10 +168,11 @@ def _with_unknown_first_values(log: Log, outcome: Outcome, choices: Sequence[Opt
         )
     rest = _judge(log, with_unknown_first_values(hypothesis), choices)
     if rest.wrong_value is None:
-        asks = [note for note in rest.notes if note in map(_ask_for_column, SCHEDULES)]
+        possible = [_ask_for_column(name, hypothesis) for name in SCHEDULES]
+        asks = [note for note in rest.notes if note in possible]
         return _undecided(outcome, [ask, *asks])
     if _MAY_HAVE_DECAYED in rest.notes:  # The first rows, which would show that, were not compared.
-        return _undecided(outcome, [ask, _ask_for_column("alpha")])
+        return _undecided(outcome, [ask, _ask_for_column("alpha", hypothesis)])
     note = "The first values are not known, so only rows that do not depend on them were compared."
     mistakes, differing = rest.mistakes, Replay(rest.hypothesis).differing_rows()
     if not mistakes and (hypothesis.steps["ending"][differing] == Ending.TERMINAL).all():
@@ -185,10 +186,15 @@ def _first_values_are_in_doubt(log: Log, stated: Hypothesis) -> bool:
     return not stated.adopts_values and is_matched_by_order(log, stated.method)
 
 
-def _ask_for_column(name: str) -> str:
+def _ask_for_column(name: str, stated: Hypothesis) -> str:
     symbol = SETTINGS[name].symbol
+    column = f"a column `{name}` with each row's {symbol}"
+    if stated.settings[name].is_constant:
+        return f"{symbol} seems to change during the run. Add {column}."
     return (
-        f"{symbol} seems to change during the run. Add a column `{name}` with each row's {symbol}."
+        f"The formula for {symbol}, {stated.settings.show(name)}, does not fit the log, in which"
+        f" {symbol} seems to change in another way. Correct it (`episode` and `step` count from"
+        f" 0), or add {column}."
     )
 
 

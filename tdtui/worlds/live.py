@@ -139,12 +139,6 @@ class LiveEnvironment(Environment):
         given = None if self.make else self.given
         return replace(self, numbering=self.numbering.afresh(), given=given)
 
-    def state_of(self, observation: Any, info: Mapping[str, Any] | None) -> int:
-        assert self.interface
-        if self.numbering.with_mask and info is None:
-            raise BadInput("a state here includes its action mask, so give the info as well")
-        return self._read(observation, self.interface.forbidden_actions(info), False)[0]
-
     def observe(self, observation: Any, info: Any, terminated: bool) -> Reading:
         """Return the state that a run has reached, and note which actions it offers."""
         assert self.interface

@@ -1,5 +1,6 @@
 """The world that a Python value describes: the rows of a map, or a table like Gymnasium's `P`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -23,8 +24,15 @@ def world_of_value(value: Any) -> World:
     if isinstance(value, Mapping):
         return _table_world(value)
     if all(isinstance(row, str | bytes) or _is_of_letters(row) for row in value):
-        return plain_map("map", list(map(_as_text, value)))
+        return _map_world(list(map(_as_text, value)))
     return _table_world(value)
+
+
+def _map_world(rows: list[str]) -> World:
+    try:
+        return plain_map("map", rows)
+    except BadInput as error:  # The rows are read as the lines of a text, but the user gave a list.
+        raise BadInput(re.sub(r"^line (?=\d)", "row ", str(error))) from None
 
 
 def _is_of_letters(row: Any) -> bool:

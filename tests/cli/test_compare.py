@@ -9,6 +9,13 @@ import pytest
 from PIL import Image
 
 from tdtui.cli.main import main
+from tdtui.core.loops import Loop
+from tdtui.core.outputs import Output
+from tdtui.experiments.blocks import Runner
+from tdtui.experiments.chart import Chart
+from tdtui.experiments.experiment import Design, Experiment
+from tdtui.figures.curves import write_chart
+from tests.support import setup_for
 from tests.terminal import Terminal
 
 CLIFF = ["compare", "cliff", "-a", "sarsa", "-a", "q-learning", "--runs", "20", "--episodes", "30"]
@@ -88,3 +95,34 @@ def test_ctrl_c_keeps_what_is_finished(tmp_path):
         terminal.process.kill(signal.SIGINT)
         assert terminal.exit_status() == 130
     assert 10_000 <= int(path.read_text().splitlines()[1].split(",")[3]) < 1_000_000
+
+
+def test_a_formula_that_leaves_its_range_is_not_blamed_on_the_environment(capsys):
+    options = ["--epsilon", "1-episode/10", "--episodes", "30", "--runs", "2"]
+    assert main(["compare", "frozenlake", "-a", "sarsa", *options]) != 0
+    out = capsys.readouterr().out
+    assert "2 of 2 runs stopped where a formula left its range" in out
+    assert "environment" not in out
+
+
+def test_long_episodes_are_foreseen_so_that_compiling_is_not_timed(monkeypatch):
+    foreseen = []
+    monkeypatch.setattr(Loop, "is_worth_compiling", lambda _, updates=0: foreseen.append(updates))
+    experiment = Experiment([setup_for("MountainCar-v0", "q-learning")], Design(episodes=20))
+    monkeypatch.setattr("tdtui.experiments.blocks.prepare_trials", lambda *_: None)
+    Runner(experiment, experiment.arms[0]).is_worth_compiling(3)
+    assert foreseen[-1] >= 3 * 20 * 200
+
+
+def test_a_caption_of_wide_letters_stays_inside_the_figure(tmp_path):
+    chart, path = Chart("title", "x", 0, 1, 0, 1, []), tmp_path / "a.png"
+    write_chart(chart, Output(path), "", "momentum 0.300 ± 0.008 " * 12)
+    with Image.open(path) as image:
+        assert image.convert("L").crop((1192, 0, 1200, 675)).getextrema() == (255, 255)
+
+
+def test_a_figure_says_what_its_dotted_line_is(tmp_path):
+    path = tmp_path / "a.svg"
+    short = ["-a", "q-learning", "--runs", "1", "--steps", "1100", "--plot", str(path)]
+    assert main(["compare", "blocking-maze", *short]) == 0
+    assert "the world changes" in path.read_text()

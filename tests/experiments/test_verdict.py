@@ -151,3 +151,24 @@ def test_only_differences_that_nobody_chose_get_a_note():
     assert not note("sarsa", "sarsa-lambda", alpha=0.2)
     assert not note("sarsa", "sarsa:alpha=0.3")
     assert not note("sarsa", "q-learning")
+
+
+def test_a_sweep_of_two_settings_holds_the_best_method_against_the_other():
+    finals = 5 + NOISE, 4 + 0 * NOISE, 0 * NOISE
+    sweep = {"alpha": [0.5], "kappa": [0.1, 0.2]}
+    results = results_with(*finals, sweep=sweep, methods=["dyna-q-plus", "dyna-q"])
+    assert verdict_on(results).brief.endswith("5.0 ± 0.2 more per episode than Dyna-Q at α 0.5.")
+
+
+def test_a_method_without_the_swept_setting_is_a_level_line_with_its_band():
+    options = {"sweep": {"kappa": [0.1, 0.2]}, "methods": ["dyna-q-plus", "dyna-q"]}
+    results = results_with(NOISE + 1, NOISE + 3, NOISE + 2, **options)
+    for result in results.known:
+        result.curves[metrics.RETURN] = None
+    _, level = chart_of(results).lines
+    assert (level.title, level.x.tolist(), level.y.tolist()) == ("Dyna-Q", [0.1, 0.2], [2, 2])
+    np.testing.assert_allclose(level.band, [[1.8, 1.8], [2.2, 2.2]], atol=0.01)
+
+
+def test_the_sentence_does_not_round_a_gap_to_tens():
+    assert "earns 75 ± 12 more" in verdict_on(results_with(0 * NOISE, 75 + 60 * NOISE)).full

@@ -273,3 +273,10 @@ def test_a_terminal_state_with_unknown_values_is_still_bootstrapped_from(check):
     run = NeverEnds(Program("q-learning", random_start=True, gives_table=False, rows=400))
     status, text = check(run.log(), "q-learning", settings=run.program.settings)
     assert (status, "a terminal state is bootstrapped from" in text) == (1, True), text
+
+
+def test_a_formula_for_alpha_that_does_not_fit_is_named(found):
+    program = Program("q-learning", alpha_decay="by episode", logs_schedules=False)
+    finding = found(program, None, "--alpha=0.3/(1+episode/1000)")
+    assert finding["verdict"] == "cannot tell"
+    assert "The formula for α, 0.3 / (1 + episode / 1000), does not fit" in finding["said"]
