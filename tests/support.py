@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from tdtui.core.outputs import Output
 from tdtui.core.settings import Settings, parse_values
@@ -95,3 +96,8 @@ def straight(setup, edits, steps):
         if edited:
             run.change(edited)
     return run
+
+
+def slow_for(cases, *slow):
+    """Return these cases of a test, with some of them left to the slow run."""
+    return [pytest.param(c, marks=pytest.mark.slow) if c in slow else c for c in cases]

@@ -152,8 +152,10 @@ class Trained:
         if run.failed:
             return None
         exact = self.exact or evaluation_of(run.setup, run.agent, run.params)
+        last_change = self.kept.study.timeline.edit_log.last_edited(0, run.step)
+        progress = run.progress()._replace(steps_unchanged=run.step - last_change)
         with np.errstate(all="ignore"):  # Values that have diverged get a hint too.
-            hint = hint_for(run.progress(), exact)
+            hint = hint_for(progress, exact)
         return hint.as_typed() if hint else None
 
     @property

@@ -11,11 +11,11 @@ from tdtui.core.errors import BadInput
 from tdtui.engine.group import MOST_PANES
 from tdtui.experiments.experiment import Design, Experiment, design_from, parse_sweep
 from tdtui.experiments.study import Study, new_study
-from tdtui.storage.autosaves import latest
 from tdtui.storage.studies import open_study
 from tdtui.ui.running import run_app
 from tdtui.ui.start import Start
 from tdtui.ui.terminal.look import bandwidth_for, look_for
+from tdtui.ui.terminal.requirements import check_system
 from tdtui.ui.workers.pace import parse_speed
 
 _STANDARD_OUTPUT = 1
@@ -60,6 +60,9 @@ def watch(
 
 
 def run_to_resume() -> Path:
+    check_system()
+    from tdtui.storage.autosaves import latest  # It needs Unix.
+
     if (path := latest()) is None:
         raise BadInput("there is no run to resume: none has been left or cut off yet")
     return path

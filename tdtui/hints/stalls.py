@@ -152,7 +152,8 @@ def _can_look_ahead(progress: Progress) -> bool:
     In a large world it is cut short, which is enough only if the search for a reward is blind.
     """
     setup = progress.setup
-    if progress.step < _FEWEST_STEPS_TO_DOUBT:
+    is_short = progress.step < _FEWEST_STEPS_TO_DOUBT
+    if is_short and progress.curve.count <= setup.world.episodes:
         return False
     searches_blindly = not progress.curve.totals.any() and setup.settings.initial_q <= 0
     affordable = setup.world.usual_steps <= _MOST_STEPS_WORTH_TRYING

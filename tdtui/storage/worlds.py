@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from tdtui.core.errors import printable
 from tdtui.core.settings import Declarations, Values, parse_defaults, show_default
-from tdtui.core.types import Floats
+from tdtui.core.types import Flags, Floats
 from tdtui.methods.registry import METHODS
 from tdtui.storage.archive import Archive, Arrays, insist
 from tdtui.storage.environments import Code, check_is_a_table, pack_environment, unpack_environment
@@ -104,8 +104,10 @@ def _pack_world(world: World, folder: str, arrays: Arrays) -> SavedWorld:
     layout, live, simulator = world.layout, None, None
     if not world.from_tiles:
         live, simulator = pack_environment(world.environment, folder, arrays)
-    given = dict(zip(_GIVEN, [*(world.vectors or _NONE), *(world.policies or _NONE)], strict=True))
-    given["first_values"] = world.first_values
+    given: dict[str, Any] = dict(
+        zip(_GIVEN, [*(world.vectors or _NONE), *(world.policies or _NONE)], strict=True)
+    )
+    given |= {"first_values": world.first_values, "first_terminal": world.first_terminal}
     arrays |= {f"{folder}/{name}": part for name, part in given.items() if part is not None}
     return SavedWorld(
         name=world.name,
@@ -205,7 +207,16 @@ def _unpack_world(saved: SavedWorld, folder: str, archive: Archive, code: Code |
         vectors=_unpack_vectors(world, folder, archive),
         policies=_unpack_policies(world, folder, archive),
         first_values=_unpack_first_values(world, folder, archive),
+        first_terminal=_unpack_first_terminal(world, folder, archive),
     )
+
+
+def _unpack_first_terminal(world: World, folder: str, archive: Archive) -> Flags | None:
+    if f"{folder}/first_terminal" not in archive:
+        return None
+    terminal = archive.array(f"{folder}/first_terminal", bool, (world.n_states,))
+    insist(not terminal.all(), "all its states were terminal")
+    return terminal
 
 
 def _unpack_first_values(world: World, folder: str, archive: Archive) -> Floats | None:

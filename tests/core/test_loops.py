@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tdtui.core import helpers, loops
+from tdtui.core import compilers, loops
 from tdtui.engine.arguments import NEVER
 from tdtui.engine.group import new_group
 from tdtui.engine.run import Run
@@ -33,7 +33,7 @@ assert "numba" not in sys.modules
 """
 WITH_NO_MAIN_GUARD = """
 import os
-from tdtui.core import helpers, loops
+from tdtui.core import compilers, loops
 from tdtui.core.compiling import ON_COMPILE
 from tdtui.core.rng import below
 
@@ -42,7 +42,7 @@ ON_COMPILE.set(lambda: print("compiled here"))
 loop = loops.shared_loop(below, "below", (1, 1))
 with loops.compiling_in_background():
     loop.compile()
-    print(loop.is_compiled, loop(2**31, 10), helpers._helpers[0]._process.pid, flush=True)
+    print(loop.is_compiled, loop(2**31, 10), compilers._helpers[0]._process.pid, flush=True)
     os._exit(0)  # Nothing gets the chance to tidy up.
 """
 
@@ -128,7 +128,7 @@ def test_on_the_side_a_comparison_shows_its_first_runs_and_can_be_called_off(hel
 @pytest.mark.parametrize("method", METHODS)
 def test_a_loop_is_the_same_after_its_journey_to_a_helper(method):
     source = Run(setup_for(world_for(method), method)).prepare()._source
-    arrived = helpers._unpacked(helpers._packed(source))
+    arrived = compilers._unpacked(compilers._packed(source))
     assert arrived.python is not source.python
     assert arrived.label == source.label
 

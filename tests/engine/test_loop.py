@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tdtui.engine.run import Run
@@ -45,10 +45,22 @@ def test_the_loop_learns_what_the_book_would(method, alpha, step_size):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@given(chunks=st.lists(st.integers(1, 400), min_size=1, max_size=8), seed=st.integers(0, 99))
+@settings(max_examples=5)
+@given(chunks=st.lists(st.integers(1, 60), min_size=2, max_size=6), seed=st.integers(0, 99))
 def test_a_run_does_not_depend_on_its_chunks(method, chunks, seed):
-    settings = {"seed": seed, "epsilon": "linear:1:0.1:500steps", "initial_q": 0.5}
-    whole = trained(world_for(method), method, sum(chunks), **settings)
+    check_chunks(method, chunks, seed)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", METHODS)
+@given(chunks=st.lists(st.integers(1, 400), min_size=1, max_size=8), seed=st.integers(0, 99))
+def test_nor_does_a_longer_one(method, chunks, seed):
+    check_chunks(method, chunks, seed)
+
+
+def check_chunks(method, chunks, seed):
+    chosen = {"seed": seed, "epsilon": "linear:1:0.1:500steps", "initial_q": 0.5}
+    whole = trained(world_for(method), method, sum(chunks), **chosen)
     pieces = Run(whole.setup)
     for steps in chunks:
         pieces.advance(min(steps, whole.step - pieces.step), logged=steps % 3)

@@ -43,7 +43,11 @@ def over_the_horizon(run, horizon):
 
 @pytest.mark.parametrize(
     ("world", "method"),
-    [("cliff", "sarsa"), ("frozenlake", "q-learning"), ("cliff", "neural-sarsa:max-steps=50")],
+    [
+        ("cliff", "sarsa"),
+        ("frozenlake", "q-learning"),
+        pytest.param("cliff", "neural-sarsa:max-steps=50", marks=pytest.mark.slow),
+    ],
 )
 def test_each_run_is_the_run_of_its_seed(world, method):
     results = compared(world, [method], settings={"seed": 5}, episodes=150, runs=20)
@@ -113,6 +117,7 @@ def test_what_is_finished_is_kept_when_it_is_called_off():
     np.testing.assert_allclose(kept.returns, again.returns)
 
 
+@pytest.mark.slow
 def test_the_intervals_cover_the_cliffs_heavy_tail_only_with_many_runs():
     def late_bands(runs, groups):
         """Return SARSA's bands for episodes 401 to 500, from groups of seeds that share none."""
@@ -208,7 +213,10 @@ def remarks_by_heading(results):
     return {each.heading: [row.remark for row in each.rows] for each in rankings(results)}
 
 
-@pytest.mark.parametrize(("world", "episodes"), [("frozenlake", 3000), ("CartPole-v1", 100)])
+@pytest.mark.parametrize(
+    ("world", "episodes"),
+    [("frozenlake", 3000), pytest.param("CartPole-v1", 100, marks=pytest.mark.slow)],
+)
 def test_ending_soon_is_no_merit_where_an_episode_can_end_badly(world, episodes):
     results = compared(world, ["sarsa", "sarsa:alpha=0"], runs=10, episodes=episodes)
     for heading, remarks in remarks_by_heading(results).items():

@@ -8,11 +8,12 @@ import pytest
 from tdtui.core.errors import BadInput
 from tdtui.course.catalogue import built_in_lessons
 from tdtui.course.loading import load_lesson
+from tdtui.course.placeholders import Source
 from tdtui.course.proofs import Proofreader
 from tdtui.experiments.metrics import EPISODES, ERROR, GREEDY, LENGTH, RETURN, WRONG_START
 from tdtui.experiments.tally import FINAL, OVERALL
 from tdtui.ui.presentation import views_of
-from tests.support import compared, finished
+from tests.support import compared, finished, slow_for
 from tests.ui.pictures import panels_of_page
 
 approx = pytest.approx
@@ -31,9 +32,13 @@ def results_of(name):
 
 
 @pytest.mark.parametrize("name", built_in_lessons())
-def test_every_claim_holds_and_every_page_fits_a_small_screen(name):
+@pytest.mark.parametrize("of_many_seeds", slow_for([False, True], True))
+def test_every_claim_holds_and_every_page_fits_a_small_screen(name, of_many_seeds):
+    """A page that cites the many seeds needs its experiment compiled and run, which is slow."""
     lesson = load_lesson(name)
-    for index in range(len(lesson.pages)):
+    for index, page in enumerate(lesson.pages):
+        if bool(page.placeholders_of(Source.SEEDS)) != of_many_seeds:
+            continue
         proof = PROOFREADER.proof_of(lesson, index)
         assert not proof.faults
         look, panels = proof.bookmark.page.look, panels_of_page(proof, 80, 24)
@@ -63,6 +68,7 @@ def lowest(name, setting):
     }
 
 
+@pytest.mark.slow
 def test_the_random_walk():
     errors = scores("random-walk", ERROR, FINAL)
     assert errors[:2] == approx([0.036, 0.070], abs=0.012)
@@ -70,12 +76,14 @@ def test_the_random_walk():
     assert max(errors[:2]) < min(errors[2:])
 
 
+@pytest.mark.slow
 def test_batch_updating():
     td, monte_carlo = np.transpose([at("batch", ERROR, count) for count in (25, 50, 100)])
     assert td == approx([0.074, 0.053, 0.037], abs=0.018)
     assert monte_carlo == approx([0.112, 0.080, 0.056], abs=0.022)
 
 
+@pytest.mark.slow
 def test_the_windy_grid():
     assert scores("windy", EPISODES, FINAL)[0] == approx(160, abs=4)
 
@@ -86,6 +94,7 @@ def test_the_cliff():
     assert results_of("cliff").known[0].troubles["looping"] / 1000 == approx(0.16, abs=0.047)
 
 
+@pytest.mark.slow
 def test_step_sizes_on_the_cliff():
     interim = np.reshape(scores("step-sizes", RETURN, OVERALL), (3, 10))[:, [0, 4, 8, 9]]
     expected = [
@@ -96,6 +105,7 @@ def test_step_sizes_on_the_cliff():
     np.testing.assert_allclose(interim, expected, atol=1.7)
 
 
+@pytest.mark.slow
 def test_step_sizes_in_the_long_run():
     methods, sweep = ["sarsa", "q-learning", "expected-sarsa"], {"alpha": [0.1, 0.5, 0.9, 1]}
     known = compared("cliff", methods, sweep=sweep, episodes=100_000, runs=3).known
@@ -105,6 +115,7 @@ def test_step_sizes_in_the_long_run():
     assert (q, expected) == (approx([-50.9] * 4, abs=0.8), approx([-20.8] * 4, abs=0.3))
 
 
+@pytest.mark.slow
 def test_maximization_bias():
     assert results_of("max-bias").known[0].curves[WRONG_START].mean.max() == approx(0.94, abs=0.03)
     assert at("max-bias", WRONG_START, 21)[0] > 0.9
@@ -112,6 +123,7 @@ def test_maximization_bias():
     assert at("max-bias", WRONG_START, 300) == approx([0.12, 0.07], abs=0.03)
 
 
+@pytest.mark.slow
 def test_the_best_n():
     best = lowest("best-n", "n")
     errors = [best[n][0] for n in (1, 2, 4, 8, 16, 32)]
@@ -119,6 +131,7 @@ def test_the_best_n():
     assert (min(best, key=best.get), best[4][1]) == (4, 0.4)
 
 
+@pytest.mark.slow
 def test_the_best_lambda():
     best = lowest("best-lambda", "lambda")
     errors = [best[lam][0] for lam in (0.4, 0.8, 0.9, 0.95)]
@@ -129,6 +142,7 @@ def test_the_best_lambda():
     assert replacing.known[0].score(ERROR, OVERALL).mean < 1
 
 
+@pytest.mark.slow
 def test_importance_sampling():
     spreads = [r.scores[ERROR, FINAL].std() for r in results_of("importance-sampling").known]
     assert spreads[0] > 10 * max(spreads[1:])
@@ -136,6 +150,7 @@ def test_importance_sampling():
     assert raised.known[0].troubles["diverged"] > 0
 
 
+@pytest.mark.slow
 def test_dyna():
     first, second = at("dyna", LENGTH, 1), at("dyna", LENGTH, 2)
     assert first == approx([868.7] * 3, abs=100)  # Four standard errors.
@@ -145,12 +160,14 @@ def test_dyna():
     assert down == approx([26, 5, 3], abs=1)
 
 
+@pytest.mark.slow
 def test_access_control():
     differential, short_sighted = scores("access-control", RETURN, FINAL)
     assert differential == approx(2.639, abs=0.015)
     assert short_sighted < 2.4
 
 
+@pytest.mark.slow
 def test_sarsa_acting_at_random():
     sarsa, q_learning = results_of("random-sarsa").known
     wins, success = 1000 * sarsa.scores[RETURN, OVERALL], sarsa.scores[GREEDY, FINAL]
@@ -160,6 +177,7 @@ def test_sarsa_acting_at_random():
     assert q_learning.score(GREEDY, FINAL).mean == approx(2 * success.mean(), rel=0.15)
 
 
+@pytest.mark.slow
 def test_a_new_start():
     before, after, later = (at("new-start", LENGTH, n) for n in (30_000, 31_200, 36_000))
     assert min(after[0], later[0]) > before[0] + 1

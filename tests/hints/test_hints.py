@@ -8,7 +8,7 @@ import tdtui
 from tdtui.exact.evaluation import Evaluation
 from tdtui.hints import Hint, hint_for
 from tdtui.worlds.catalogue import built_in_worlds
-from tests.support import trained
+from tests.support import slow_for, trained
 
 NEAR_AND_FAR = """
 map = "HHHHHHH\\nAS....B\\nHHHHHHH"
@@ -100,7 +100,7 @@ def test_rewards_that_pay_for_looping(map_file):
     looping = tdtui.train(map_file(FOUNTAIN))
     assert looping.greedy_value == pytest.approx(looping.best_value)
     assert looping.hint == "The rewards pay for looping, not finishing: try gamma 0.5."
-    assert following(looping.hint, map_file(FOUNTAIN)).evaluation.greedy_trouble is None
+    assert following(looping.hint, map_file(FOUNTAIN)).exact.greedy_trouble is None
     nearer = FOUNTAIN.replace("S.W", "SW.")
     assert tdtui.train(map_file(nearer)).hint.endswith("not finishing: pay more at the goal.")
     richer = nearer.replace("} }", "}, G = { reward = 50, ends = true } }")
@@ -197,7 +197,13 @@ class Dial(gym.Env):
     [
         (Lock(0), {}, "No episode has paid anything: try initial-q 1", 0.2),
         (Lock(1), {"max_steps": 15}, "step limit: try max-steps 150", -25),
-        (Dial(), {"bins": 24, "max_steps": 100, "gamma": 0}, "bins are so fine", 85),
+        pytest.param(
+            Dial(),
+            {"bins": 24, "max_steps": 100, "gamma": 0},
+            "bins are so fine",
+            85,
+            marks=pytest.mark.slow,
+        ),
         pytest.param(
             Dial(),
             {"features": "tiles:2x24", "max_steps": 100, "gamma": 0},
@@ -234,7 +240,7 @@ def test_advice_on_poor_returns_suits_the_features(options, advice):
     assert {"bins", "features"} & hint_for(progress, None).advice.keys() <= advice.keys()
 
 
-@pytest.mark.parametrize("world", built_in_worlds())
+@pytest.mark.parametrize("world", slow_for(built_in_worlds(), "baird", "windy-gusty", "windy-king"))
 def test_ordinary_learning_gets_no_hint_early_or_late(world):
     assert [tdtui.train(world, steps=steps).hint for steps in (1500, 10_000, None)] == [None] * 3
 

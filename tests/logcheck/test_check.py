@@ -9,13 +9,16 @@ from hypothesis import strategies as st
 
 import tdtui
 from tests.logcheck.student import HEADER, as_csv, log_of
+from tests.support import slow_for
 
 METHODS = ["q-learning", "sarsa", "expected-sarsa", "sarsa-lambda", "q-lambda"]
 clean = cache(lambda: log_of("sarsa", steps=300))
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("env_id", ["CliffWalking-v1", "FrozenLake-v1"])
+@pytest.mark.parametrize(
+    "env_id", slow_for(["CliffWalking-v1", "FrozenLake-v1"], "CliffWalking-v1")
+)
 def test_correct_logs_pass_however_they_are_rounded(check, method, env_id):
     rows = log_of(method, env_id=env_id, steps=3000)
     assert check(as_csv(rows), method)[1].startswith("All 3,000 updates are right")
@@ -108,7 +111,7 @@ def test_one_wrong_value_is_found_and_no_mistake_is_made_up(check):
     [
         ("cliff", "true-online-sarsa"),
         ("frozenlake", "retrace:initial-q=1"),
-        ("frozenlake", "monte-carlo:alpha=visits:1"),
+        pytest.param("frozenlake", "monte-carlo:alpha=visits:1", marks=pytest.mark.slow),
         ("walk5", "td:lambda=0.5"),
         ("max-bias", "q-learning"),
         ("access-control", "differential-sarsa"),

@@ -8,6 +8,7 @@ import pytest
 
 from tests.logcheck.programs import Program, Run
 from tests.logcheck.student import HEADER, as_csv, log_of
+from tests.support import slow_for
 
 HALVES = ["--alpha=0.5", "--gamma=1"]
 FLAGS = "state,action,reward,next_state,terminated,truncated,q_after"
@@ -190,7 +191,9 @@ def test_a_mistake_is_named_whatever_the_habits(found, habits):
     assert found(program, "q-learning")["mistakes"] == ["SARSA's target is used for Q-learning"]
 
 
-@pytest.mark.parametrize("method", ["q-learning", "sarsa-lambda", "n-step-sarsa"])
+@pytest.mark.parametrize(
+    "method", slow_for(["q-learning", "sarsa-lambda", "n-step-sarsa"], "n-step-sarsa")
+)
 def test_an_unknown_mistake_is_not_put_down_to_a_habit(check, method):
     class TakesTheMean(Run):
         def onward(self, step):

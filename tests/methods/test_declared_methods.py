@@ -33,6 +33,7 @@ def run_of(name, steps, **settings):
     return trained("frozenlake", method, steps, methods=methods, **settings)
 
 
+@pytest.mark.slow
 def test_speedy_q_learning_is_far_nearer_the_answer_than_q_learning_with_the_same_step_sizes():
     options = {"steps": 200_000, "gamma": 0.95, "policy": "random"}
     speedy = tdtui.train("frozenlake", rules=[EXAMPLES / "speedy_q.py"], **options)

@@ -10,7 +10,7 @@ from tdtui.exact.evaluation import Evaluation
 from tdtui.methods.neural import measure_loss
 from tdtui.methods.registry import METHODS
 from tdtui.worlds.catalogue import load_world
-from tests.support import setup_for, trained
+from tests.support import setup_for, slow_for, trained
 
 
 def verdict_on(run):
@@ -23,7 +23,9 @@ def after_episodes(episodes, *arguments, **settings):
     return run
 
 
-@pytest.mark.parametrize("method", ["q-learning", "double-q", "tree-backup", "retrace"])
+@pytest.mark.parametrize(
+    "method", slow_for(["q-learning", "double-q", "tree-backup", "retrace"], "double-q", "retrace")
+)
 def test_acting_at_random_still_approaches_q_star(method):
     run = Run(setup_for("frozenlake", method, policy="random", alpha="visits:0.6", gamma=0.9))
     errors = []
@@ -56,6 +58,7 @@ def test_some_greedy_policies_never_finish_and_are_called_that():
 
 
 @pytest.mark.parametrize(("method", "share"), [("q-learning", 0.455), ("double-q", 0.10)])
+@pytest.mark.slow
 def test_maximization_bias(method, share):
     world, lefts = load_world("max-bias"), []
     for seed in range(1500):
@@ -74,6 +77,7 @@ def test_maximization_bias(method, share):
         ("batch-monte-carlo", 50, 0.080, 0.022),
     ],
 )
+@pytest.mark.slow
 def test_prediction_on_the_random_walk(method, episodes, error, tolerance):
     world = load_world("walk5")
     runs = (after_episodes(episodes, world, method, seed=seed) for seed in range(100))
@@ -128,6 +132,7 @@ def test_the_networks_gradient_matches_finite_differences():
     assert gradient.any()
 
 
+@pytest.mark.slow
 def test_the_network_solves_the_lake_without_slipping():
     runs = (trained("frozenlake-noslip", "neural-sarsa", 320_000, seed=seed) for seed in range(10))
     shortest_way = pytest.approx(0.9**5)

@@ -10,10 +10,10 @@ from tdtui.engine.group import Goal
 from tdtui.explain.tracing import explain
 from tdtui.methods.registry import METHODS
 from tdtui.timeline.timeline import Timeline
-from tests.support import setup_for, trained, world_for
+from tests.support import setup_for, slow_for, trained, world_for
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", slow_for(METHODS, "batch-td"))
 @settings(max_examples=4)
 @given(
     seed=st.integers(0, 999),

@@ -99,7 +99,9 @@ def test_whatever_needs_a_model_says_so():
             attempt()
 
 
-@pytest.mark.parametrize("method", ["sarsa", "neural-sarsa:batch=4"])
+@pytest.mark.parametrize(
+    "method", ["sarsa", pytest.param("neural-sarsa:batch=4", marks=pytest.mark.slow)]
+)
 def test_going_back_editing_forking_and_saving_all_keep_to_the_same_bits(method, tmp_path):
     study = new_study([setup := setup_for(POLE, method)])
     timeline, edited = study.timeline, setup.with_values(parse_values({"epsilon": 0.9}))

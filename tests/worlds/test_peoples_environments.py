@@ -273,6 +273,7 @@ def test_a_table_is_used_only_if_it_is_gymnasiums_kind_and_tells_of_every_end():
     assert [world.model is None for world in worlds] == [False, True, True, True]
 
 
+@pytest.mark.slow
 def test_an_environment_that_never_ends_takes_differential_sarsa(tmp_path):
     result = tdtui.train(
         Wheel(), "differential-sarsa:epsilon=0.01", steps=9000, save=tmp_path / "a"
