@@ -7,15 +7,17 @@ from functools import cached_property
 from typing import Any
 
 from tdtui.core.errors import BadInput
-from tdtui.core.feature_choice import BINS, TABLE, VECTORS, FeatureChoice
+from tdtui.core.feature_choice import VECTORS
 from tdtui.core.schedules import constant
 from tdtui.core.settings import SCHEDULED, SETTINGS, Settings, Values
 from tdtui.core.types import Agent, Floats, Params, Policy
+from tdtui.engine.defaults import settings_for
 from tdtui.engine.history import Measure
+from tdtui.engine.refusals import why_it_cannot_run
 from tdtui.methods.method import Method, Task
 from tdtui.methods.registry import DEFAULT_METHOD, METHODS
 from tdtui.values.features import Features
-from tdtui.values.features_for import features_for, why_not_these_features
+from tdtui.values.features_for import features_for
 from tdtui.values.state_values import StateValues
 from tdtui.values.stores import given_policies
 from tdtui.values.weights import Weights, traces_as_values
@@ -30,7 +32,6 @@ _OF_THE_TASK = {
     Task.PLANNING: ("gamma", "initial-q"),
 }
 _OF_THE_WORLD = ("slip", "max-steps")
-_ALPHA_IN_PLACE_OF_VISITS = constant(0.01)
 
 
 class TakesNoSteps(BadInput):
@@ -54,21 +55,7 @@ class Setup:
     @cached_property
     def settings(self) -> Settings:
         """What the user chose, and for the rest the most specific default."""
-        world, method = self.world, self.method
-        settings = Settings(slip=world.slip, own=tuple((s, s.default) for s in method.own_settings))
-        by_method = world.defaults_by_method
-        for_the_pair = (by_method.get(key, {}) for key in (method.family, method.name))
-        on_raw_inputs = method.raw_defaults if world.raw_size else {}
-        for layer in (world.defaults, method.defaults, on_raw_inputs, *for_the_pair):
-            settings = settings.with_values(layer)
-        if settings.features == TABLE or not _can_use(method, settings.features):
-            settings = replace(settings, features=BINS if world.has_bins else TABLE)
-        features = self.chosen.get("features", settings.features)
-        if features.kind == "tiles":
-            settings = settings.with_values(by_method.get("tiles", {}))
-        if features.has_weights and settings.alpha.by_visits:
-            settings = replace(settings, alpha=_ALPHA_IN_PLACE_OF_VISITS)
-        return settings.with_values(self.chosen)
+        return settings_for(self.world, self.method, self.chosen)
 
     @cached_property
     def features(self) -> Features:
@@ -320,40 +307,9 @@ def set_up(world: World, method: Method | None, chosen: Values) -> Setup:
     setup = Setup(with_slip(world, chosen.get("slip", world.slip)), method, chosen)
     if setup.plans:
         world.need_a_model(method.title)
-    reason = _why_not_these_settings(setup) or method.refusal(setup.world, setup.settings)
-    if world.continuing and "gamma" in setup.in_use and setup.settings.gamma == 1:
-        reason = f"{world.name} never ends, so gamma must be below 1; or use differential-sarsa"
-    is_tiled = setup.settings.features.kind == "tiles"
-    if world.numbering.leaves_out and not (method.perceives or is_tiled):
-        reason = (
-            f"a table cannot hold the {len(world.numbering.axes)} numbers that {world.name} "
-            "observes; use neural-sarsa, or give --bins with 1 for each number to leave out"
-        )
-    if reason:
+    if reason := why_it_cannot_run(setup.world, method, setup.settings, setup.in_use):
         raise BadInput(f"{method.title} cannot run: {reason}")
     return setup
-
-
-def _can_use(method: Method, features: FeatureChoice) -> bool:
-    if features.kind == "groups":
-        return method.task is not Task.PLANNING and not method.perceives
-    return not (features.has_weights and method.needs_a_table)
-
-
-def _why_not_these_settings(setup: Setup) -> str | None:
-    world, settings = setup.world, setup.settings
-    largest_alpha = max(settings.alpha.start, 0 if settings.alpha.text else settings.alpha.end)
-    if largest_alpha > settings.range_of("alpha")[1]:
-        return f"alpha must be from 0 to 1, not {largest_alpha:g}; only weights can take more"
-    if not _can_use(setup.method, settings.features):
-        return f"{setup.method.needs_a_table}, so it cannot use {setup.label('features')}"
-    for name, given in zip(("policy", "target"), given_policies(world, settings), strict=True):
-        if name in setup.in_use and settings[name] == "given":
-            if given is None:
-                return f"{world.name} gives no {name}; a world file does that under [{name}]"
-            if not setup.predicts:
-                return f"only prediction can follow a given {name}"
-    return why_not_these_features(world, settings)
 
 
 def _is_taken_never_to_end(setup: Setup) -> bool:

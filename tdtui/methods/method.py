@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tdtui.core.feature_choice import FeatureChoice
 from tdtui.core.kernels import by_values, form_for, kernel
 from tdtui.core.settings import Setting, Settings, Values
 from tdtui.core.types import UNAVAILABLE, Agent, Floats, Params, Step
@@ -136,6 +137,11 @@ class Method:
     @property
     def perceives(self) -> bool:
         return self.perceive is not _perceive_nothing
+
+    def can_use(self, features: FeatureChoice) -> bool:
+        if features.kind == "groups":
+            return self.task is not Task.PLANNING and not self.perceives
+        return not (features.has_weights and self.needs_a_table)
 
     def take_over(self, agent: Agent[Any], world: World, settings: Settings) -> Agent[Any]:
         """Return the agent with this method's values, and with a new memory."""

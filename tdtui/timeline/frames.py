@@ -52,6 +52,8 @@ def observation_of(run: Run) -> Floats:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frame:
+    """One pane as it stood at one step."""
+
     setup: Setup
     step: int
     episode: int
