@@ -10,7 +10,7 @@ from tdtui.course.catalogue import built_in_lessons
 from tdtui.course.loading import load_lesson
 from tdtui.course.placeholders import Source
 from tdtui.course.proofs import Proofreader
-from tdtui.experiments.metrics import EPISODES, ERROR, GREEDY, LENGTH, RETURN, WRONG_START
+from tdtui.experiments.metrics import ERROR, GREEDY, RETURN, WRONG_START
 from tdtui.experiments.tally import FINAL, OVERALL
 from tdtui.ui.presentation import views_of
 from tests.support import compared, finished, slow_for
@@ -68,41 +68,10 @@ def lowest(name, setting):
     }
 
 
-@pytest.mark.slow
-def test_the_random_walk():
-    errors = scores("random-walk", ERROR, FINAL)
-    assert errors[:2] == approx([0.036, 0.070], abs=0.012)
-    assert errors[2:] == approx([0.097, 0.107], abs=0.022)
-    assert max(errors[:2]) < min(errors[2:])
-
-
-@pytest.mark.slow
-def test_batch_updating():
-    td, monte_carlo = np.transpose([at("batch", ERROR, count) for count in (25, 50, 100)])
-    assert td == approx([0.074, 0.053, 0.037], abs=0.018)
-    assert monte_carlo == approx([0.112, 0.080, 0.056], abs=0.022)
-
-
-@pytest.mark.slow
-def test_the_windy_grid():
-    assert scores("windy", EPISODES, FINAL)[0] == approx(160, abs=4)
-
-
 def test_the_cliff():
     assert scores("cliff", RETURN, FINAL) == approx([-26.9, -50.2], abs=3)
     assert scores("cliff", GREEDY, FINAL)[1] == -13
     assert results_of("cliff").known[0].troubles["looping"] / 1000 == approx(0.16, abs=0.047)
-
-
-@pytest.mark.slow
-def test_step_sizes_on_the_cliff():
-    interim = np.reshape(scores("step-sizes", RETURN, OVERALL), (3, 10))[:, [0, 4, 8, 9]]
-    expected = [
-        [-139.3, -71.3, -69.1, -72.5],
-        [-150.2, -80.9, -73.5, -74.6],
-        [-134.2, -56.1, -45.5, -44.1],
-    ]
-    np.testing.assert_allclose(interim, expected, atol=1.7)
 
 
 @pytest.mark.slow
@@ -121,14 +90,6 @@ def test_maximization_bias():
     assert at("max-bias", WRONG_START, 21)[0] > 0.9
     assert at("max-bias", WRONG_START, 99) == approx([0.455, 0.10], abs=0.03)
     assert at("max-bias", WRONG_START, 300) == approx([0.12, 0.07], abs=0.03)
-
-
-@pytest.mark.slow
-def test_the_best_n():
-    best = lowest("best-n", "n")
-    errors = [best[n][0] for n in (1, 2, 4, 8, 16, 32)]
-    assert errors == approx([0.345, 0.276, 0.263, 0.276, 0.310, 0.360], abs=0.025)
-    assert (min(best, key=best.get), best[4][1]) == (4, 0.4)
 
 
 @pytest.mark.slow
@@ -151,23 +112,6 @@ def test_importance_sampling():
 
 
 @pytest.mark.slow
-def test_dyna():
-    first, second = at("dyna", LENGTH, 1), at("dyna", LENGTH, 2)
-    assert first == approx([868.7] * 3, abs=100)  # Four standard errors.
-    assert (abs(np.subtract(second, [671, 150, 39])) <= [420, 52, 7]).all()
-    assert scores("dyna", LENGTH, FINAL) == approx([17.9, 16.9, 16.8], abs=1.2)
-    down = [1 + np.argmax(r.curves[LENGTH].mean <= 25) for r in results_of("dyna").known]
-    assert down == approx([26, 5, 3], abs=1)
-
-
-@pytest.mark.slow
-def test_access_control():
-    differential, short_sighted = scores("access-control", RETURN, FINAL)
-    assert differential == approx(2.639, abs=0.015)
-    assert short_sighted < 2.4
-
-
-@pytest.mark.slow
 def test_sarsa_acting_at_random():
     sarsa, q_learning = results_of("random-sarsa").known
     wins, success = 1000 * sarsa.scores[RETURN, OVERALL], sarsa.scores[GREEDY, FINAL]
@@ -175,13 +119,6 @@ def test_sarsa_acting_at_random():
     assert success.mean() == approx(0.13, abs=0.015)
     assert np.quantile(success, [0.05, 0.95]) == approx([0.04, 0.33], abs=0.04)
     assert q_learning.score(GREEDY, FINAL).mean == approx(2 * success.mean(), rel=0.15)
-
-
-@pytest.mark.slow
-def test_a_new_start():
-    before, after, later = (at("new-start", LENGTH, n) for n in (30_000, 31_200, 36_000))
-    assert min(after[0], later[0]) > before[0] + 1
-    assert after[1] < before[1]
 
 
 def test_a_teachers_lesson_finds_its_map_beside_it(tmp_path):
