@@ -104,6 +104,8 @@ class Pane:
     # What has been learnt
 
     def value(self, s: int, a: int | None = None) -> float:
+        if a is None and self._setup.plans:  # Its V need not be the greatest Q.
+            return _entry(self.frame.tables["V"], s, a)
         return _entry(self._values, s, a)
 
     def exact(self, s: int, a: int | None = None) -> float:

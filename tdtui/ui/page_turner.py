@@ -62,6 +62,7 @@ class PageTurner:
 
     def close(self) -> None:
         self._view.bookmark = self._awaited = self._ready = self._scene = None
+        self._view.awaited_page = None
 
     def turn_to(self, lesson: Lesson, index: int) -> None:
         bookmark = Bookmark(lesson, index, {}, Whereabouts.THERE)
@@ -77,7 +78,7 @@ class PageTurner:
 
         if self._trainer.missing:  # Such runs take no orders.
             self._trainer.open(new_study(script.first_setups))
-        self._awaited = bookmark
+        self._awaited, self._view.awaited_page = bookmark, index
         self._trainer.open_when_ready(prepare())
 
     def catch_up(self) -> None:
@@ -86,6 +87,8 @@ class PageTurner:
         if ready and self._view.bookmark and self._view.bookmark.lesson is ready[0].lesson:
             self._arrive(*ready)
         bookmark, trainer = self._view.bookmark, self._trainer
+        if not trainer.on_its_way:
+            self._view.awaited_page = None
         if bookmark and bookmark.page.script and not trainer.on_its_way:
             is_there = self._scene == _Moment(self._past, trainer.frame.step, self._looks)
             whereabouts = Whereabouts.THERE if is_there else Whereabouts.AWAY

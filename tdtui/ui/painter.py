@@ -115,7 +115,9 @@ class Composer:
             view.selected_setting = next(iter(settings))  # It was another method's.
         return {
             "status": lambda canvas: bars.draw_status(canvas, trainer, panels.legend),
-            "rules": lambda canvas: bars.draw_rules(canvas, trainer, self._hint, view.steering),
+            "rules": lambda canvas: bars.draw_rules(
+                canvas, trainer, self._hint, view.steering, view.awaited_page
+            ),
             "settings": lambda canvas: bars.draw_settings(
                 canvas, trainer, settings, view.selected_setting, self._scope
             ),
@@ -158,6 +160,8 @@ class Composer:
             return trainer.missing
         if trainer.yoked:
             return "Yoked: all learn from pane 1's steps."
+        if view.is_in_a_scene:  # A hint could give away an answer.
+            return None
         pane = view.focused_pane(trainer)
         hint = self._evaluator.hint_for(pane, view.frame(trainer))
         if hint and len(view.frames(trainer)) > 1:

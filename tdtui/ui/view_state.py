@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from tdtui.course.lesson import Bookmark
+from tdtui.course.lesson import Bookmark, Whereabouts
 from tdtui.experiments.experiment import Design
 from tdtui.timeline.frames import Frame
 from tdtui.ui.panels.explanation_beside import ExplanationBeside
@@ -37,6 +37,8 @@ class ViewState:
     selected_setting: str
     bookmark: Bookmark | None = None
     """The lesson that is open, and its page."""
+    awaited_page: int | None = None
+    """The index of the page whose scene is being set."""
     heatmap: Heatmap = field(default_factory=Heatmap)
     cursor: int | None = None
     """The state that is being inspected."""
@@ -65,6 +67,14 @@ class ViewState:
     def frame(self, trainer: Trainer) -> Frame:
         """Return the frame that the focused pane shows."""
         return self.frames(trainer)[self.focused_pane(trainer)]
+
+    @property
+    def is_in_a_scene(self) -> bool:
+        """Whether the runs are as a lesson's page has set them."""
+        bookmark = self.bookmark
+        return bool(
+            bookmark and bookmark.page.script and bookmark.whereabouts is not Whereabouts.AWAY
+        )
 
     def side_by_side(self, trainer: Trainer, design: Design) -> bool:
         """Say whether the screen shows panes above the many seeds, and not one run in full."""

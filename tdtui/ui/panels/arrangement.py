@@ -8,7 +8,13 @@ from tdtui.timeline.frames import Frame
 from tdtui.ui.drawing.cells import CellShape, Detail, cell_shape, map_size, margins
 from tdtui.ui.panels import traces, world
 from tdtui.ui.panels.backup import backup_size
-from tdtui.ui.panels.maps import LEAST_PLOT_HEIGHT, caption_rows, is_plotted, key_to
+from tdtui.ui.panels.maps import (
+    LEAST_PLOT_HEIGHT,
+    caption_rows,
+    is_plotted,
+    key_to,
+    plots_estimates,
+)
 from tdtui.ui.panels.scenes.graph import count_edges, is_a_small_graph
 from tdtui.ui.panels.update import rows_for_update, rows_for_updates
 from tdtui.ui.presentation import plane_axes, views_of
@@ -302,6 +308,9 @@ def arrange_side_by_side(
     rows, columns = _best_grid(frames, body.width, room, above_updates=updates > 0)
     wide = body.width // columns
     high = _pane_height(frames[0], wide, room // rows)
+    if shown.favoured == "seeds" and wide < _LEAST_PANE_WIDTH and plots_estimates(frames[0]):
+        # So narrow a pane has no plot: only its title and the walk.
+        high = min(high, 1 + map_size(layout, CellShape(Detail.ARROW))[1])
     spare = room - rows * high
     if seeds + spare >= _LEAST_SEEDS:
         seeds += spare

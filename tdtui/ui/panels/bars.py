@@ -44,7 +44,13 @@ def draw_status(
     )
 
 
-def draw_rules(canvas: Canvas, trainer: Trainer, hint: str | None, steering: bool) -> None:
+def draw_rules(
+    canvas: Canvas,
+    trainer: Trainer,
+    hint: str | None,
+    steering: bool,
+    awaited_page: int | None = None,
+) -> None:
     """Say the world's rules, and with or before them whatever the user needs to know now."""
     setup = trainer.setup
     rules = setup.world.rules(setup.step_limit)
@@ -57,9 +63,10 @@ def draw_rules(canvas: Canvas, trainer: Trainer, hint: str | None, steering: boo
         )
     elif trainer.current_search.progress is not None:
         bar = ("━" * round(30 * trainer.current_search.progress)).ljust(30, "┄")
-        notice = Span(
-            f"Seeking {bar} {trainer.current_search.progress:.0%} · esc cancels", palette.ACCENT
-        )
+        doing = f"Seeking {bar} {trainer.current_search.progress:.0%}"
+        if awaited_page is not None:  # A scene's progress can stand still for seconds.
+            doing = f"Turning to page {awaited_page + 1}: its scene may take a few seconds…"
+        notice = Span(f"{doing} · esc cancels", palette.ACCENT)
     elif trainer.running and trainer.paused and trainer.current_search.awaited:
         notice = Span(f"Running until {trainer.current_search.awaited} · esc stops", palette.ACCENT)
     elif steering:

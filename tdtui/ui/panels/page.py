@@ -61,8 +61,8 @@ def draw_page(canvas: Canvas, bookmark: Bookmark) -> None:
 
 
 def draw_seeds_withheld(canvas: Canvas) -> None:
-    """Their results could give away the answer to a page's question."""
-    note = "The results of many runs are hidden until you turn the page."
+    """Their results could give away the answer to this page's question, or to a later one."""
+    note = "The results of many runs are hidden on this page. t shows them."
     canvas.write_centred((canvas.height - 1) // 2, Span(note, palette.FAINT))
 
 

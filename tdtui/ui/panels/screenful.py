@@ -87,7 +87,7 @@ def below_a_page(panels: Panels, bookmark: Bookmark, rows: int, inspecting: bool
     width, height = panels.canvas.width, panels.canvas.height + rows
     boxes = with_room_for_a_page(panels.boxes, width, rows)
     drawers = {**panels.drawers, "page": lambda canvas: draw_page(canvas, bookmark)}
-    if bookmark.page.asks and not (bookmark.page.look.shows_seeds or inspecting):
+    if not (bookmark.page.look.shows_seeds or inspecting):
         drawers["seeds"] = draw_seeds_withheld
     pointed_at = boxes_pointed_at(bookmark, boxes, inspecting)
     return Panels(Canvas(width, height), boxes, drawers, panels.legend, pointed_at)
