@@ -113,7 +113,13 @@ class Timetable(NamedTuple):
 @kernel
 def value_at(timetable: Timetable, step: int, episode: int) -> float:
     """Return the formula's value, which may be out of its range."""
-    return evaluate(timetable.program, step - timetable.step, episode - timetable.episode, 1)
+    program, steps, episodes = timetable.program, step - timetable.step, episode - timetable.episode
+    # The two commonest programs need no stack, and a schedule by step is worked out at every step.
+    if len(program) == 1 and program[0]["operation"] == NUMBER:
+        return float(program[0]["number"])
+    if len(program) == 2 and LINEAR <= program[1]["operation"] <= EXPONENTIAL:
+        return _ramped(program[1], float(steps if program[0]["operation"] == STEP else episodes))
+    return evaluate(program, steps, episodes, 1)
 
 
 @kernel
@@ -133,7 +139,11 @@ def step_size(visits: Ints, s: int, a: int, alpha: float, per_visit: PerVisit | 
         return alpha
     if not per_visit.applies:
         return alpha
-    value = evaluate(per_visit.program, per_visit.steps, per_visit.episodes, max(1, visits[s, a]))
+    program, count = per_visit.program, max(1, visits[s, a])
+    is_a_power = len(program) == 3 and program[2]["operation"] == POWER
+    if is_a_power and program[1]["operation"] == NUMBER:  # 1/Nᵖ is common, and needs no stack.
+        return min(_power(float(count), float(program[1]["number"])), 1.0)
+    value = evaluate(program, per_visit.steps, per_visit.episodes, count)
     return min(value, 1.0) if value > 0 else 0.0
 
 
