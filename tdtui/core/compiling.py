@@ -192,17 +192,14 @@ def _overload(function: Any, manner: Manner = Manner.INLINE) -> Callable[[Any], 
 def _pipeline_for_kernels() -> type:
     """Return a compiler that stops once a kernel can be linked into a loop.
 
-    numba would also optimise each kernel and make machine code of it, which nothing ever calls.
-    That is a fifth of the whole wait, and the loop comes out no faster for it.
+    numba would also make machine code of each kernel, which nothing ever calls. Optimising it does
+    pay: without that, Tree Backup's loop comes out a quarter slower.
     """
     from numba.core.codegen import JITCodeLibrary
     from numba.core.compiler import Compiler
 
     class LibraryToLink(JITCodeLibrary):
         codegen: Any = SimpleNamespace(set_env=lambda name, environment: None)
-
-        def _optimize_final_module(self) -> None:
-            pass
 
         def _finalize_final_module(self) -> None:
             self._finalized = True

@@ -100,7 +100,6 @@ class LoopSettings(NamedTuple):
     alpha: Timetable
     epsilon: Timetable
     temperature: Timetable
-    varies_by_step: bool
     behaviour: int
     target: int
     max_steps: int
@@ -232,7 +231,6 @@ def loop_settings_for(
         alpha=timetable("alpha"),
         epsilon=timetable("epsilon"),
         temperature=timetable("temperature"),
-        varies_by_step=any(settings[name].by_step for name in SCHEDULED),
         behaviour=POLICY_NAMES.index(settings.policy),
         target=POLICY_NAMES.index(target),
         max_steps=settings.max_steps or NEVER,

@@ -5,6 +5,7 @@ from typing import Any
 
 from tdtui.core.kernels import index
 from tdtui.core.rng import word
+from tdtui.core.settings import SCHEDULED
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
 from tdtui.engine.arguments import (
     BEGINNINGS,
@@ -69,6 +70,7 @@ def loop_for(
 
     is_led, is_yoked = driver is not Driver.AGENT, driver is Driver.LEADER
     has_breakpoint, notes_choices = stop != StopOn.NOTHING, stop == StopOn.EXPLORING
+    varies_by_step = any(settings[name].by_step for name in SCHEDULED)
     params_at, has_softmax = params_kernel(settings), settings.policy == "softmax"
     # Measured: guessing the greedy action pays only with a table in a deterministic world.
     has_weights = settings.features.has_weights
@@ -100,7 +102,7 @@ def loop_for(
             deadline = NEVER if is_yoked else began + loop_settings.max_steps
             # The inner loop does nothing but learn, up to the next step that needs attention.
             horizon = min(deadline, stretch.log_from, stretch.until_step)
-            if loop_settings.varies_by_step or not in_range:
+            if varies_by_step or not in_range:
                 horizon = step + 1
             if continuing:
                 horizon = min(horizon, (step // LAP + 1) * LAP)
