@@ -4,6 +4,9 @@ import time
 import timeit
 from dataclasses import replace
 from functools import partial
+from types import FunctionType
+from tdtui.core import policies
+from tdtui.methods.own import method_of
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -56,18 +59,31 @@ class Slow(NamedTuple):
     slow: np.ndarray
 
 
-def speed_built_in(world, steps):
-    """That rule with no guards around it, as one of ours would be."""
-    method = replace(
+def with_and_without_guards():
+    """Return that rule as a user's method, and as one of ours would be."""
+    declare = tdtui.method(memory=lambda states, actions: {"slow": np.zeros((states, actions))})
+    # Ours call the policies' kernels as they are, with no check of the state.
+    names = globals() | {"max_value": policies.max_value}
+    built_in = replace(
         METHODS["q-learning"],
-        rule=kernel(averaged_q),
+        rule=kernel(FunctionType(averaged_q.__code__, names)),
         new_memory=lambda Q, *_: Slow(np.zeros_like(Q)),
     )
+    return method_of(declare(averaged_q)), built_in
+
+
+def speed_of_a_method(world, method, steps=20_000_000):
     run = Run(setup_for(world, **SETTINGS).with_method(method))
     run.prepare().compile()
     began = time.perf_counter()
     run.advance(steps)
     return steps / (time.perf_counter() - began)
+
+
+def a_rule_with_memory():
+    methods = with_and_without_guards()
+    own, built_in = ([speed_of_a_method(world, method) for world in WORLDS] for method in methods)
+    row("a rule with memory, against it built in", np.divide(own, built_in), 2)
 
 
 def speed(world, method, steps):
@@ -81,15 +97,11 @@ def speeds():
     live = [speed(with_no_table(env_id), "q-learning", 200_000) for env_id in WORLDS.values()]
     row("the usual loop, thousand steps a second", np.divide(usual, 1000))
     row("live, against that", np.divide(live, usual), 2)
-    built_in = [speed(world, "q-learning", 30_000_000) for world in WORLDS]
+    built_in = [speed(world, "q-learning", 20_000_000) for world in WORLDS]
     for rule in (scalar_q, sliced_q):
-        own = [speed(world, rule, 30_000_000) for world in WORLDS]
+        own = [speed(world, rule, 20_000_000) for world in WORLDS]
         row(f"{rule.__name__}, against the built-in rule", np.divide(own, built_in), 2)
-    declare = tdtui.method(memory=lambda states, actions: {"slow": np.zeros((states, actions))})
-    ratios = [
-        speed(w, declare(averaged_q), 30_000_000) / speed_built_in(w, 30_000_000) for w in WORLDS
-    ]
-    row("a rule with memory, against it built in", ratios, 2)
+    a_rule_with_memory()
 
 
 def acting():
