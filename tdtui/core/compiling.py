@@ -30,6 +30,7 @@ from tdtui.core.kernels import (
     Manner,
     call_back,
     folded_product,
+    uncounted,
     values_in_state,
     with_size,
 )
@@ -288,6 +289,19 @@ def _prepare_numba() -> None:
         array.shape = builder.insert_value(array.shape, arguments[2], axis.literal_value)
         return array._getvalue()
 
+    def lower_uncounted(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def without_owner(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.Array):
+                array = context.make_array(kind)(context, builder, value)
+                array.meminfo = array.meminfo.type(None)
+                return array._getvalue()
+            for place, part in enumerate(getattr(kind, "types", ())):
+                inner = without_owner(part, builder.extract_value(value, place))
+                value = builder.insert_value(value, inner, place)
+            return value
+
+        return without_owner(signature.args[0], arguments[0])
+
     def lower_product(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         wide = ir.IntType(128)
         product = builder.mul(*(builder.zext(factor, wide) for factor in arguments))
@@ -302,6 +316,8 @@ def _prepare_numba() -> None:
     lower_builtin(call_back, types.int64, types.int64, types.int64)(lower_call)
     type_callable(with_size)(lambda context: type_sized)
     lower_builtin(with_size, types.Array, types.IntegerLiteral, types.Integer)(lower_sized)
+    type_callable(uncounted)(lambda context: lambda arrays: arrays)
+    lower_builtin(uncounted, types.BaseTuple)(lower_uncounted)
     type_callable(folded_product)(lambda context: lambda x, y: types.uint64)
     lower_builtin(folded_product, types.uint64, types.uint64)(lower_product)
 

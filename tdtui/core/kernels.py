@@ -174,6 +174,14 @@ def with_size(array: A, axis: int, size: int) -> A:
     return array
 
 
+def uncounted(arrays: T) -> T:
+    """Return a tuple of arrays as it is. Compiled, it is known that no references are counted.
+
+    A user's rule may allocate, so it is compiled to count them, and that code then drops out.
+    """
+    return arrays
+
+
 def folded_product(x: np.uint64, y: np.uint64) -> np.uint64:
     """Return the two halves of the 128-bit product, xored. Compiled, it is two instructions."""
     top, bottom = divmod(int(x) * int(y), 2**64)

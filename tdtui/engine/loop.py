@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tdtui.core.kernels import index
+from tdtui.core.kernels import index, uncounted
 from tdtui.core.rng import word
 from tdtui.core.settings import SCHEDULED
 from tdtui.core.types import NO_ACTION, Agent, Records, Step
@@ -89,7 +89,7 @@ def loop_for(
         stretch: Stretch,
         watch: BreakpointState,
     ) -> Status:
-        agent, at, features = sized(agent), position[0], loop_settings.features
+        agent, at, features = sized(uncounted(agent)), position[0], loop_settings.features
         key, step, episode, began = at["key"], at["step"], at["episode"], at["episode_start"]
         s2, a2, collected = at["state"], at["action"], at["reward"]
         status, bound, delta = Status.GOING, loop_settings.bound, 0.0

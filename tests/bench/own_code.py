@@ -5,16 +5,16 @@ import timeit
 from dataclasses import replace
 from functools import partial
 from types import FunctionType
-from tdtui.core import policies
-from tdtui.methods.own import method_of
 from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 import tdtui
+from tdtui.core import policies
 from tdtui.core.kernels import kernel
 from tdtui.engine.run import Run
+from tdtui.methods.own import method_of
 from tdtui.methods.registry import METHODS
 from tdtui.rules import max_value
 from tests.bench.measuring import WORLDS, row
