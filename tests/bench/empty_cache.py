@@ -64,7 +64,7 @@ def main():
         "learning is visible": partial(seconds_until, "target ="),
         "full speed": partial(seconds_until, r"step \d+,\d+,", "cliff", "--speed", "max"),
         "the cliff lesson's first curves": partial(
-            seconds_until, r"\d+ of [\d,]+ runs|95% bands", "lesson", "cliff"
+            seconds_until, r"\d+ of [\d,]+ runs|95% bands", "lesson", "cliff", "--page", "3"
         ),
         "train cliff --steps 1000": partial(seconds_of, "train cliff --steps 1000"),
         "train cliff --steps 1e6": partial(seconds_of, "train cliff --steps 1e6"),

@@ -73,11 +73,16 @@ def with_and_without_guards():
 
 
 def speed_of_a_method(world, method, steps=20_000_000):
-    run = Run(setup_for(world, **SETTINGS).with_method(method))
-    run.prepare().compile()
-    began = time.perf_counter()
-    run.advance(steps)
-    return steps / (time.perf_counter() - began)
+    """Return the median over three seeds."""
+
+    def of_seed(seed):
+        run = Run(setup_for(world, **SETTINGS).with_method(method), seed=seed)
+        run.prepare().compile()
+        began = time.perf_counter()
+        run.advance(steps)
+        return steps / (time.perf_counter() - began)
+
+    return np.median([of_seed(seed) for seed in range(3)])
 
 
 def a_rule_with_memory():

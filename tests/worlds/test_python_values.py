@@ -31,7 +31,7 @@ def test_a_state_offers_the_actions_that_it_lists():
     ("value", "words"),
     [
         ([], "at least one row"),
-        (["SF", "G"], "line 2: short row"),
+        (["SF", "G"], "row 2: short row"),
         ([1, 2], r"P\[0\] must be a list or a dictionary"),
         ({"a": {}}, "keys of P must be numbers"),
         ({1: {}}, "numbered from 0"),

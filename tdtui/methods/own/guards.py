@@ -31,10 +31,11 @@ def no_fault() -> Records:
 def guarded_rule(rule: Any, returns_error: bool) -> Callable[[Agent[Any], Step, Params], float]:
     def own_rule(agent: Agent[Any], t: Step, p: Params) -> float:
         old, fault = agent.Q[t.s, t.a], agent.memory.latest_fault[0]
-        if fault["stage"] == _CHOSE_BADLY:
-            fault["stage"] = _IN_CHOOSING
-            return 0.0
-        fault["stage"] = _NONE
+        if fault["stage"] != _NONE:
+            if fault["stage"] == _CHOSE_BADLY:
+                fault["stage"] = _IN_CHOOSING
+                return 0.0
+            fault["stage"] = _NONE
         try:
             if returns_error:
                 return float(rule(agent, t, p))

@@ -15,7 +15,9 @@ _FAINTEST = 0.05
 def spread_by_state(frame: Frame) -> Floats | None:
     """Return how much the last update changed each state, as a part of the greatest change."""
     update = frame.update
-    if update is None or update.setup.settings.features.is_a_table:
+    if update is None:
+        return None
+    if update.setup.settings.features.is_a_table and not update.method.display.fits_a_network:
         return None
     return _as_parts(update.change_by_state)
 
