@@ -4,6 +4,7 @@ Both forms give the same bits, so nothing but the speed depends on when the chan
 """
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
@@ -155,6 +156,12 @@ def compiling_in_background() -> Iterator[None]:
     finally:
         _in_background = False
         dismiss_helpers()
+
+
+def get_ready_for_machine_code() -> None:
+    """Import numba on the side, so that the first loop that is needed does not wait for that."""
+    if _in_background:
+        threading.Thread(target=start_numba, name="numba", daemon=True).start()
 
 
 def all_cores() -> int:

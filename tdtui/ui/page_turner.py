@@ -4,6 +4,7 @@ from collections.abc import Generator
 from dataclasses import replace
 from typing import NamedTuple
 
+from tdtui.core.loops import get_ready_for_machine_code
 from tdtui.course.catalogue import mark_finished
 from tdtui.course.lesson import Bookmark, Lesson, Whereabouts
 from tdtui.course.placeholders import Source
@@ -54,6 +55,8 @@ class PageTurner:
         """Take up the lesson of a study that the trainer has just been given, or leave any."""
         self.close()
         bookmark = self._view.bookmark = study.bookmark
+        if bookmark:  # There is time for it while the first page is read.
+            get_ready_for_machine_code()
         if bookmark and bookmark.whereabouts is Whereabouts.ARRIVING:
             self.turn_to(bookmark.lesson, bookmark.index)
         elif bookmark and bookmark.whereabouts is Whereabouts.THERE:

@@ -151,7 +151,7 @@ def _name_level(area: Canvas, title: str, level: Flags, inked: Flags) -> None:
 def _name_lines(plot: Plot, lines: Sequence[Line], inked: Flags, colours: Sequence[int]) -> None:
     """Write each title next to its line, or else its mark on it, so that colour is not needed."""
     taken: Flags = inked.sum(axis=0) > 0
-    alone = inked.sum(axis=0) == 1
+    alone, named = inked.sum(axis=0) == 1, np.zeros_like(taken)
     for turn, (line, own, colour) in enumerate(zip(lines, inked, colours, strict=True)):
         if not line.title:
             continue
@@ -159,8 +159,11 @@ def _name_lines(plot: Plot, lines: Sequence[Line], inked: Flags, colours: Sequen
         if place is None:
             text, place = _mark_on(plot, line, (turn + 0.5) / len(lines))
         x, y = place
+        columns = slice(x, x + cell_len(text))
+        while y > 0 and len(text) > 1 and named[y, columns].any():  # Two names must not merge.
+            y -= 1
         plot.area.write(x, y, Span(text, colour, bold=True))
-        taken[y, x : x + cell_len(text)] = True
+        taken[y, columns] = named[y, columns] = True
 
 
 def _place_beside(own: Flags, taken: Flags, length: int) -> tuple[int, int] | None:
