@@ -15,6 +15,7 @@ import numpy as np
 
 from tdtui.core.compilers import dismiss_helpers, order
 from tdtui.core.compiling import Source, compile_loop, start_numba
+from tdtui.core.exiting import finished_before_exit
 
 PATIENCE = 0.3
 """The seconds that a loop may spend as Python. Importing numba and loading it take as long."""
@@ -114,7 +115,7 @@ class Loop:
 
     def order_on_the_side(self) -> None:
         if _in_background:
-            self.order_from_a_helper(min(all_cores(), MOST_COMPILERS), start_numba)
+            self.order_from_a_helper(min(all_cores(), MOST_COMPILERS), _start_numba_in_a_thread)
 
 
 def shared_loop(
@@ -161,7 +162,12 @@ def compiling_in_background() -> Iterator[None]:
 def get_ready_for_machine_code() -> None:
     """Import numba on the side, so that the first loop that is needed does not wait for that."""
     if _in_background:
-        threading.Thread(target=start_numba, name="numba", daemon=True).start()
+        threading.Thread(target=_start_numba_in_a_thread, name="numba", daemon=True).start()
+
+
+def _start_numba_in_a_thread() -> None:
+    with finished_before_exit():
+        start_numba()
 
 
 def all_cores() -> int:

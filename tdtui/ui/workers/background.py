@@ -8,6 +8,8 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
+from tdtui.core.exiting import finished_before_exit
+
 T = TypeVar("T")
 
 _IDLE_SECONDS = 5
@@ -43,12 +45,15 @@ class BackgroundThread:
     def _serve(self) -> None:
         while True:
             try:
-                self._jobs.get(timeout=_IDLE_SECONDS)()
+                job = self._jobs.get(timeout=_IDLE_SECONDS)
             except Empty:
                 with self._lock:
                     if self._jobs.empty():
                         self._alive = False
                         return
+            else:
+                with finished_before_exit():
+                    job()
 
 
 def with_future(job: Callable[[], T]) -> "tuple[Callable[[], None], Future[T]]":
